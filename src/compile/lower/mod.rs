@@ -1,0 +1,249 @@
+//! Lowering: walks the plan, inlines every call, checks types on the way, and emits a program.
+//!
+//! Helpers have no declared types, so each is checked where it is inlined. A branch that settings rule out is walked
+//! too, for its errors, but emits nothing.
+
+mod builder;
+mod builtin;
+mod call;
+mod dice;
+mod expression;
+mod journal;
+mod lookup;
+mod outputs;
+mod plan;
+mod statement;
+mod value;
+mod variable;
+mod verify;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use verify::{outcomes_of, verify};
+
+use super::{Compiled, Line, Purpose};
+use crate::error::{Error, Place, Result, Source, Span};
+use crate::lang::ast::Usage;
+use crate::lang::{BookId, Formula, ItemId, Library, Scope};
+use crate::program::{Fault, Label, Operand, Var};
+use crate::scenario::Scenario;
+use builder::{Builder, Captured};
+use call::Layer;
+use plan::{Attempt, StepTotals};
+use value::Join;
+use variable::Variable;
+
+const MAX_INSTRUCTIONS: usize = 200_000;
+/// Bounds the work on code that is checked but not emitted.
+const MAX_VISITS: usize = 2_000_000;
+/// Blocks, expressions and calls inside one another, once inlined.
+const MAX_DEPTH: usize = 400;
+
+pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
+    let mut lowerer = Lowerer::new(scenario, purpose);
+    lowerer.career()?;
+    let layout = lowerer.outputs()?;
+    let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
+    ruled_out.retain(|(item, _)| !reads.contains(item));
+    Ok(Compiled { program: code.finish(), layout, lines, reads, ruled_out })
+}
+
+struct Lowerer<'s> {
+    scenario: &'s Scenario,
+    library: &'s Library,
+    purpose: Purpose,
+    code: Builder,
+    /// The calls being inlined, outermost first.
+    frames: Vec<Frame<'s>>,
+    /// States and ledgers. A state is `None` while its starting value is being worked out.
+    globals: FxHashMap<ItemId, Option<Variable>>,
+    /// The states that the plan assigns to.
+    changed: BTreeSet<ItemId>,
+    starting_values: FxHashMap<ItemId, Operand>,
+    profit: Var,
+    steps: Vec<StepTotals>,
+    attempt: Option<Attempt>,
+    /// Whether anything adds to `earned`, and whether anything but a step adds to `gold`.
+    earns: bool,
+    spends_outside_steps: bool,
+    lines: Vec<Line>,
+    /// Inside a `say`, where nothing may roll, change or fail.
+    quoting: bool,
+    reads: BTreeSet<ItemId>,
+    ruled_out: Vec<(ItemId, String)>,
+    /// The condition that last made code unreachable.
+    ruling_out: Option<Place>,
+    visits: usize,
+    depth: usize,
+}
+
+/// One declaration or formula that is being inlined.
+struct Frame<'s> {
+    scope: Scope,
+    source: &'s Arc<Source>,
+    usage: &'s Usage,
+    layer: Option<Layer<'s>>,
+    /// The name of this call, from the step's label down.
+    path: u64,
+    /// What its own dice and calls are named from: `path`, unless what it replaces needs that.
+    own_path: u64,
+    locals: Vec<(&'s str, Variable)>,
+    /// The labels for `break` and `continue`.
+    loops: Vec<(Label, Label)>,
+    returns: Option<(Label, Join)>,
+}
+
+impl<'s> Frame<'s> {
+    fn new(scope: Scope, source: &'s Arc<Source>, usage: &'s Usage, path: u64) -> Self {
+        Frame { scope, source, usage, layer: None, path, own_path: path, locals: Vec::new(), loops: Vec::new(), returns: None }
+    }
+
+    fn of_formula(formula: &'s Formula, first: Option<BookId>, path: u64) -> Self {
+        Frame::new(Scope::All { first }, &formula.place.source, &formula.usage, path)
+    }
+}
+
+impl<'s> Lowerer<'s> {
+    fn new(scenario: &'s Scenario, purpose: Purpose) -> Self {
+        let mut code = Builder::new(scenario.max_rounds);
+        Self {
+            scenario,
+            library: &scenario.library,
+            purpose,
+            profit: code.total(),
+            code,
+            frames: Vec::new(),
+            globals: FxHashMap::default(),
+            changed: BTreeSet::new(),
+            starting_values: FxHashMap::default(),
+            steps: Vec::new(),
+            attempt: None,
+            earns: false,
+            spends_outside_steps: false,
+            lines: Vec::new(),
+            quoting: false,
+            reads: BTreeSet::new(),
+            ruled_out: Vec::new(),
+            ruling_out: None,
+            visits: 0,
+            depth: 0,
+        }
+    }
+
+    fn frame(&self) -> &Frame<'s> {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    fn frame_mut(&mut self) -> &mut Frame<'s> {
+        let last = self.frames.len() - 1;
+        &mut self.frames[last]
+    }
+
+    fn within<T>(&mut self, frame: Frame<'s>, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.frames.push(frame);
+        let result = inner(self);
+        self.frames.pop();
+        result
+    }
+
+    fn place(&self, span: Span) -> Place {
+        self.frame().source.place(span)
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        self.place(span).error(message)
+    }
+
+    /// The calls that lead here: "ring -> attempts -> saves".
+    fn call_chain(&self) -> String {
+        let layers = self.frames.iter().filter_map(|frame| frame.layer);
+        let mut names: Vec<&str> = layers.map(|layer| self.library.name(layer.version.item)).collect();
+        if names.len() > 12 {
+            names.splice(6..names.len() - 5, ["..."]);
+        }
+        names.join(" -> ")
+    }
+
+    /// Runs `inner` one level deeper, within the limits on size.
+    fn visit<T>(&mut self, span: Span, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.visits += 1;
+        let problem = if self.depth == MAX_DEPTH {
+            "calls and blocks are nested more than 400 deep"
+        } else if self.code.emitted > MAX_INSTRUCTIONS || self.visits > MAX_VISITS {
+            "the rules come to more than 200,000 instructions"
+        } else {
+            self.depth += 1;
+            let result = inner(self);
+            self.depth -= 1;
+            return result;
+        };
+        let error = self.error(span, format!("once inlined, {problem}, which is the limit"));
+        Err(error.hint(format!("each call is copied to where it is made; the chain here is {}", self.call_chain())))
+    }
+
+    fn capture<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<(Captured, T)> {
+        let outer = self.code.open();
+        let result = inner(self)?;
+        Ok((self.code.close(outer), result))
+    }
+
+    /// Emits a block, and hands its label to `inner` to exit from.
+    fn block<T>(&mut self, inner: impl FnOnce(&mut Self, Label) -> Result<T>) -> Result<T> {
+        let label = self.code.label();
+        let (body, result) = self.capture(|this| inner(this, label))?;
+        self.code.block(label, body);
+        Ok(result)
+    }
+
+    /// Emits code that runs only if `condition` holds.
+    fn when(&mut self, condition: Operand, inner: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.block(|this, skip| {
+            this.code.exit_unless(condition, skip);
+            inner(this)
+        })
+    }
+
+    /// Emits a loop. If a career runs away in it, the error calls it `what` and points at `place`.
+    fn repeat(&mut self, what: &str, place: Place, hint: &'static str, inner: impl FnOnce(&mut Self, Label) -> Result<()>) -> Result<Label> {
+        let label = self.code.label();
+        let outer = self.code.open_loop();
+        inner(self, label)?;
+        let message = format!("{what} did not end within {{}} loop rounds, the limit for one career");
+        self.code.close_loop(outer, label, Fault { place, message, hint: Some(hint) });
+        Ok(label)
+    }
+
+    /// Checks `inner` for errors without emitting it or counting what it reads.
+    fn unreachable<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = (std::mem::replace(&mut self.code.reachable, false), self.ruling_out.take());
+        let result = inner(self);
+        (self.code.reachable, self.ruling_out) = outer;
+        result
+    }
+
+    fn check(&mut self, holds: Operand, shown: Operand, fault: impl FnOnce() -> Fault) {
+        if !self.quoting {
+            self.code.check(holds, shown, fault);
+        }
+    }
+
+    /// Fails a career at `span` unless `holds`; `{}` in the message stands for `shown`.
+    fn check_at(&mut self, span: Span, holds: Operand, shown: Operand, message: &str) {
+        let source = self.frame().source;
+        self.check(holds, shown, || Fault { place: source.place(span), message: message.into(), hint: None });
+    }
+
+    fn note_read(&mut self, item: ItemId) {
+        if self.quoting {
+            return;
+        }
+        if self.code.reachable {
+            self.reads.insert(item);
+        } else if let Some(condition) = self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item)) {
+            self.ruled_out.push((item, condition.text().into()));
+        }
+    }
+}

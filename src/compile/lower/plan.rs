@@ -1,0 +1,310 @@
+//! The career: its passes through the plan, each step's repeats, and the count of each outcome.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::call::Given;
+use super::value::Value;
+use super::{Frame, Lowerer};
+use crate::compile::Purpose;
+use crate::error::{Place, Result, Span};
+use crate::lang::ast::{Kind, Name};
+use crate::lang::{Formula, ItemId, Library, Scope};
+use crate::program::{Label, Op, Operand, Var, luck};
+use crate::scenario::Step;
+
+pub const UNABLE: &str = "unable";
+/// Stands for an outcome that is not known while a declaration is checked without a caller.
+pub const ANY_OUTCOME: &str = "*";
+/// `STEP.tries` and the like are rows of the results.
+const RESERVED_OUTCOMES: [&str; 5] = ["tries", "gold", "days", "gold_per_success", "days_per_success"];
+
+/// The variables that count what one step did.
+pub struct StepTotals {
+    pub outcomes: Vec<Outcome>,
+    pub reasons: Vec<(String, Var)>,
+    pub tries: Var,
+    pub successes: Var,
+    pub gold: Var,
+    pub days: Var,
+    /// Each `memory` statement's variable, and whether it has been reached.
+    memories: FxHashMap<(usize, Span), (Var, Var)>,
+    /// Outcomes that the scenario names, to be checked once the activity has been seen.
+    pub mentioned: Vec<(String, Place)>,
+}
+
+pub struct Outcome {
+    pub name: String,
+    pub count: Var,
+    /// Whether the activity has an `end` for it, reachable or not.
+    pub declared: bool,
+}
+
+/// The try that is being lowered.
+pub struct Attempt {
+    pub step: usize,
+    pub successes: Vec<String>,
+    /// Where `end` goes, and the variable in which it leaves the outcome's position. `None` outside the activity.
+    pub ending: Option<(Label, Var)>,
+}
+
+impl<'s> Lowerer<'s> {
+    pub fn formula<T>(&mut self, formula: &'s Formula, step: Option<&Step>, role: &str, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let path = luck::name(step.map_or(0, |step| luck::name(0, &step.label, 0)), role, 1);
+        let first = step.map(|step| self.library.version(step.activity, 0).book);
+        self.within(Frame::of_formula(formula, first, path), inner)
+    }
+
+    pub fn new_step(&mut self, shares: bool) {
+        let repeats = self.scenario.repeats();
+        let mut share = |ledger, own: bool| if own { self.code.total() } else { self.ledger(ledger) };
+        let (gold, days) = (share(Library::GOLD, shares), share(Library::DAYS, shares || repeats));
+        let (tries, successes) = (self.code.total(), self.code.total());
+        self.steps.push(StepTotals { outcomes: Vec::new(), reasons: Vec::new(), tries, successes, gold, days, memories: FxHashMap::default(), mentioned: Vec::new() });
+    }
+
+    pub fn career(&mut self) -> Result<()> {
+        let scenario = self.scenario;
+        scenario.plan.iter().for_each(|_| self.new_step(scenario.plan.len() > 1));
+        self.check_settings()?;
+        self.block(|this, over| {
+            if !scenario.repeats() {
+                return this.pass(over);
+            }
+            let place = scenario.stop.as_ref().map_or(&scenario.plan[0].place, |stop| &stop.place).clone();
+            this.repeat("the plan", place, "check that `stop` can come true, or set a shorter `days`", |this, _| {
+                let days = this.ledger(Library::DAYS);
+                let start = this.code.read(days);
+                this.pass(over)?;
+                let took_no_time = this.code.op(Op::AtMost, &[days.into(), start]);
+                this.when(took_no_time, |this| this.booked_by_year(Self::idle))
+            })
+            .map(drop)
+        })
+    }
+
+    /// A setting that the plan never reads is checked all the same.
+    fn check_settings(&mut self) -> Result<()> {
+        for (item, formula) in &self.scenario.settings {
+            self.formula(formula, None, "", |this| this.unreachable(|this| this.try_out(this.layer(*item), formula.expr.span)))?;
+        }
+        Ok(())
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        for ledger in [Library::DAYS, Library::IDLE_DAYS] {
+            let var = self.ledger(ledger);
+            self.code.add(var, Operand::ONE);
+        }
+        self.note_words(|| "Idles.".into());
+        Ok(())
+    }
+
+    fn pass(&mut self, over: Label) -> Result<()> {
+        for (index, step) in self.scenario.plan.iter().enumerate() {
+            self.end_if_time_is_up(over);
+            if let Some(stop) = &self.scenario.stop {
+                self.formula(stop, Some(step), "stop", |this| this.exit_on(&stop.expr, true, over))?;
+            }
+            self.block(|this, skip| {
+                if let Some(when) = &step.when {
+                    this.formula(when, Some(step), "when", |this| this.exit_on(&when.expr, false, skip))?;
+                }
+                this.as_often_as_due(index, step, over)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn end_if_time_is_up(&mut self, over: Label) {
+        if let Some(length) = self.scenario.days {
+            let days = self.ledger(Library::DAYS);
+            let is_up = self.code.op(Op::AtMost, &[length.into(), days.into()]);
+            self.code.exit_if(is_up, over);
+        }
+    }
+
+    /// A step with `every` catches up on each period that has gone by since it last ran.
+    fn as_often_as_due(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
+        let Some(period) = step.every else { return self.tries(index, step, over) };
+        let (runs, days) = (self.code.total(), self.ledger(Library::DAYS));
+        let due = self.code.op(Op::FloorDiv, &[days.into(), period.into()]);
+        self.repeat(&format!("the step `{}`", step.label), step.place.clone(), "make `every` longer", |this, done| {
+            let caught_up = this.code.op(Op::AtMost, &[due, runs.into()]);
+            this.code.exit_if(caught_up, done);
+            this.end_if_time_is_up(over);
+            this.code.add(runs, Operand::ONE);
+            this.tries(index, step, over)
+        })
+        .map(drop)
+    }
+
+    fn tries(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
+        self.steps[index].mentioned.extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
+        match (step.times, step.until.is_empty()) {
+            (Some(0), _) => return self.unreachable(|this| this.attempt(index, step).map(drop)),
+            (Some(1), _) | (None, true) => return self.attempt(index, step).map(drop),
+            _ => {}
+        }
+        let made = self.code.var();
+        self.code.assign(made, Operand::ZERO);
+        let hint = "check that an outcome in `until` can happen with these settings";
+        self.repeat(&format!("the step `{}`", step.label), step.place.clone(), hint, |this, done| {
+            let outcome = this.attempt(index, step)?;
+            let unable = this.steps[index].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared);
+            for name in step.until.iter().map(|(name, _)| name.as_str()).chain(unable.then_some(UNABLE)) {
+                let ended_so = this.ended_as(index, outcome, name);
+                this.code.exit_if(ended_so, done);
+            }
+            if let Some(times) = step.times {
+                this.code.add(made, Operand::ONE);
+                let enough = this.code.op(Op::AtMost, &[(times as f64).into(), made.into()]);
+                this.code.exit_if(enough, done);
+            }
+            this.end_if_time_is_up(over);
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    fn ended_as(&mut self, step: usize, outcome: Var, name: &str) -> Operand {
+        let position = self.outcome(step, name) as f64;
+        self.code.op(Op::Equal, &[outcome.into(), position.into()])
+    }
+
+    /// One run of the step's activity. Returns the variable that holds its outcome.
+    fn attempt(&mut self, index: usize, step: &'s Step) -> Result<Var> {
+        let outcome = self.code.var();
+        let successes = self.library.successes(step.activity).into_iter().map(String::from).collect();
+        self.attempt = Some(Attempt { step: index, successes, ending: None });
+        self.booked_by_year(|this| {
+            let given = this.inputs(step)?;
+            let layer = this.layer(step.activity);
+            let frame = Frame::new(Scope::All { first: None }, &step.place.source, &layer.version.declaration.usage, 0);
+            this.within(frame, |this| {
+                this.ending_in(outcome, step.place.span, |this| this.invoke(layer, luck::name(0, &step.label, 0), given, step.place.span).map(drop))
+            })?;
+            step.earn.iter().try_for_each(|((name, _), amount)| {
+                let ended_so = this.ended_as(index, outcome, name);
+                this.when(ended_so, |this| this.formula(amount, Some(step), &format!("earn {name}"), |this| this.earn(amount)))
+            })
+        })?;
+        self.attempt = None;
+        Ok(outcome)
+    }
+
+    /// Runs `activity` as the thing that `end` ends. Running off its end is the outcome `done`.
+    pub fn ending_in(&mut self, outcome: Var, span: Span, activity: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.block(|this, ended| {
+            this.attempt.iter_mut().for_each(|attempt| attempt.ending = Some((ended, outcome)));
+            activity(this)?;
+            if this.code.reachable { this.end_as("done", None, span) } else { Ok(()) }
+        })?;
+        self.attempt.iter_mut().for_each(|attempt| attempt.ending = None);
+        Ok(())
+    }
+
+    fn inputs(&mut self, step: &'s Step) -> Result<Vec<Given>> {
+        let mut given = Vec::new();
+        for (param, owner) in self.library.inputs(self.library.latest(step.activity))? {
+            let Name { text: name, .. } = &param.name;
+            let choices = self.choices_of(param, owner)?;
+            given.push(match step.inputs.get(name) {
+                Some(formula) => {
+                    let value = self.formula(formula, Some(step), &format!("with {name}"), |this| this.setting_value(formula, &choices))?;
+                    Some((value, formula.place.clone()))
+                }
+                None if param.default.is_some() => None,
+                None => return Err(step.missing_inputs(self.library)),
+            });
+        }
+        Ok(given)
+    }
+
+    fn earn(&mut self, formula: &'s Formula) -> Result<()> {
+        let (amount, span) = (self.number(&formula.expr)?, formula.expr.span);
+        let income = self.library.find_where(self.frame().scope, None, "income", |kind| kind == Kind::Fn);
+        match income.map_err(|error| error.at(formula.place.clone()))? {
+            Some(income) => {
+                let path = luck::name(self.frame().path, "income", u32::MAX);
+                self.invoke(self.layer(income), path, vec![Some((Value::number(amount), formula.place.clone()))], span)?;
+            }
+            None => self.book(Library::EARNED, amount, span),
+        }
+        Ok(())
+    }
+
+    /// The position of an outcome among its step's.
+    pub fn outcome(&mut self, step: usize, name: &str) -> usize {
+        self.steps[step].outcomes.iter().position(|outcome| outcome.name == name).unwrap_or_else(|| {
+            let count = self.code.total();
+            self.steps[step].outcomes.push(Outcome { name: name.into(), count, declared: false });
+            self.steps[step].outcomes.len() - 1
+        })
+    }
+
+    pub fn end_as(&mut self, name: &str, reason: Option<String>, span: Span) -> Result<()> {
+        self.refuse_in_quote(span, "end the activity")?;
+        if RESERVED_OUTCOMES.contains(&name) || name.ends_with("_rate") {
+            return Err(self.error(span, format!("an outcome cannot be called `{name}`: results use that name")));
+        }
+        let Some(Attempt { step, successes, ending: Some((ended, outcome)) }) = &self.attempt else {
+            return Err(self.error(span, "this ends an activity, but none is under way here"));
+        };
+        let (step, ended, outcome, is_success) = (*step, *ended, *outcome, successes.iter().any(|success| success == name));
+        let position = self.outcome(step, name);
+        self.steps[step].outcomes[position].declared = true;
+        let totals = &self.steps[step];
+        let mut counters = vec![totals.outcomes[position].count];
+        counters.extend((name != UNABLE).then_some(totals.tries).into_iter().chain(is_success.then_some(totals.successes)));
+        self.note_words(|| match &reason {
+            Some(reason) => format!("Unable: {reason}."),
+            None => format!("Outcome: {}.", name.replace('_', " ")),
+        });
+        if name == UNABLE && self.code.reachable {
+            let reason = reason.unwrap_or_else(|| "the rules end it as `unable`".into());
+            let known = self.steps[step].reasons.iter().find(|(text, _)| *text == reason).map(|(_, count)| *count);
+            counters.push(known.unwrap_or_else(|| {
+                let count = self.code.total();
+                self.steps[step].reasons.push((reason, count));
+                count
+            }));
+        }
+        counters.into_iter().for_each(|counter| self.code.add(counter, Operand::ONE));
+        self.code.assign(outcome, (position as f64).into());
+        self.code.exit(ended);
+        Ok(())
+    }
+
+    /// The current step's part of a ledger, for the two that are split by step.
+    pub fn share(&mut self, ledger: ItemId) -> Option<Var> {
+        match (ledger, self.attempt.as_ref().map(|attempt| &self.steps[attempt.step])) {
+            (Library::GOLD, Some(totals)) => Some(totals.gold),
+            (Library::DAYS, Some(totals)) => Some(totals.days),
+            (Library::GOLD, None) => {
+                self.spends_outside_steps |= self.code.reachable;
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// The variable of the `memory` statement at `span` in the current step, and the flag that it was reached.
+    pub fn remembered(&mut self, span: Span) -> (Var, Var) {
+        let key = (Arc::as_ptr(self.frame().source) as usize, span);
+        let mut fresh = || (self.code.total(), self.code.total());
+        match &self.attempt {
+            Some(attempt) => *self.steps[attempt.step].memories.entry(key).or_insert_with(fresh),
+            None => fresh(),
+        }
+    }
+
+    fn booked_by_year(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        work(self)
+    }
+
+    pub fn sums_at_end(&self) -> bool {
+        self.purpose != Purpose::Solve
+    }
+}

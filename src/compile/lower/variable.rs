@@ -1,0 +1,220 @@
+//! Reading and writing names: locals, states, ledgers and choices.
+
+use std::sync::Arc;
+
+use super::Lowerer;
+use super::builtin::BUILTINS;
+use super::value::{Type, Value};
+use crate::compile::Purpose;
+use crate::error::{Error, Result, Span};
+use crate::lang::ast::{Expr, Kind, Operator, Reference};
+use crate::lang::{ItemId, Library, Scope, Symbol};
+use crate::program::{Op, Operand, Var, luck};
+
+#[derive(Clone, Debug)]
+pub enum Variable {
+    /// Never assigned again, so it is just a name for a value.
+    Fixed(Value),
+    Mutable(Var, Type),
+    /// A local that outlasts its call.
+    Remembered(Var, Type),
+}
+
+impl<'s> Lowerer<'s> {
+    pub fn local(&self, reference: &Reference) -> Option<&Variable> {
+        let mut locals = self.frame().locals.iter().rev().filter(|_| reference.qualifier.is_none());
+        locals.find(|(name, _)| *name == reference.name).map(|(_, variable)| variable)
+    }
+
+    pub fn find(&self, reference: &Reference, wanted: impl Fn(Kind) -> bool) -> Result<Option<ItemId>> {
+        let found = self.library.find_where(self.frame().scope, reference.qualifier.as_deref(), &reference.name, wanted);
+        found.map_err(|error| error.at(self.place(reference.span)))
+    }
+
+    /// Gives `value` a variable of its own, which starts out with that value.
+    pub fn variable_for(&mut self, value: Value) -> Variable {
+        let Value::One(operand, kind) = value else { return Variable::Fixed(value) };
+        let var = self.code.var();
+        self.code.assign(var, operand);
+        Variable::Mutable(var, if let Type::Choice { family, .. } = kind { Type::choice(family) } else { kind })
+    }
+
+    pub fn bind(&mut self, name: &'s str, value: Value) {
+        let variable = if self.frame().usage.assigned.contains(name) { self.variable_for(value) } else { Variable::Fixed(value) };
+        self.frame_mut().locals.push((name, variable));
+    }
+
+    pub fn read(&mut self, variable: Variable) -> Value {
+        match variable {
+            Variable::Fixed(value) => value,
+            Variable::Mutable(var, kind) | Variable::Remembered(var, kind) => Value::One(self.code.read(var), kind),
+        }
+    }
+
+    pub fn ledger(&mut self, item: ItemId) -> Var {
+        if let Some(Some(Variable::Mutable(var, _))) = self.globals.get(&item) {
+            return *var;
+        }
+        let var = self.code.total();
+        self.globals.insert(item, Some(Variable::Mutable(var, Type::Number)));
+        var
+    }
+
+    /// A state, whose starting value is put in the prologue when it is first needed.
+    pub fn state(&mut self, item: ItemId, span: Span) -> Result<Variable> {
+        let name = self.library.name(item);
+        match self.globals.get(&item) {
+            Some(Some(variable)) => return Ok(variable.clone()),
+            Some(None) => return Err(self.error(span, format!("the starting value of `{name}` needs itself: {} -> {name}", self.call_chain()))),
+            None => self.globals.insert(item, None),
+        };
+        let outer = (self.code.open_prologue(), self.attempt.take(), std::mem::take(&mut self.quoting));
+        let value = self.invoke(self.layer(item), luck::name(0, &self.library.qualified(item), 0), Vec::new(), span)?;
+        self.starting_values.extend(value.parts().first().map(|start| (item, *start)));
+        let variable = self.variable_for(value);
+        self.code.close_prologue(outer.0);
+        (self.attempt, self.quoting) = (outer.1, outer.2);
+        self.globals.insert(item, Some(variable.clone()));
+        Ok(variable)
+    }
+
+    pub fn named(&mut self, reference: &'s Reference, expected: &[Symbol]) -> Result<Value> {
+        if let Some(variable) = self.local(reference) {
+            return Ok(self.read(variable.clone()));
+        }
+        let choice = self.library.choice(&reference.name).filter(|_| reference.qualifier.is_none());
+        if let Some((symbol, _)) = choice.filter(|(symbol, _)| expected.contains(symbol)) {
+            return Ok(literal_choice(symbol, expected.into()));
+        }
+        if matches!(self.frame().scope, Scope::All { .. }) && let Some(value) = self.result_named(reference)? {
+            return Ok(value);
+        }
+        let Some(item) = self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State | Kind::Ledger))? else {
+            return match choice {
+                Some((symbol, families)) => Ok(literal_choice(symbol, families.iter().flat_map(|family| family.iter().copied()).collect())),
+                None if reference.name == "unlimited" => Ok(Value::number(f64::INFINITY.into())),
+                None => Err(self.unknown_name(reference, expected)),
+            };
+        };
+        match self.library.kind(item) {
+            Kind::Ledger => {
+                let var = self.ledger(item);
+                Ok(Value::number(self.code.read(var)))
+            }
+            Kind::State if !self.is_own_name(item) => {
+                self.note_read(item);
+                let state = self.state(item, reference.span)?;
+                Ok(self.read(state))
+            }
+            _ => self.call_item(item, reference, &[], reference.span),
+        }
+    }
+
+    pub fn unknown_name(&self, reference: &Reference, expected: &[Symbol]) -> Error {
+        let (name, place) = (reference.name.as_str(), self.place(reference.span));
+        if let Ok(Some(item)) = self.find(reference, |_| true) {
+            let kind = self.library.kind(item);
+            let usage = match kind {
+                Kind::Table => format!("look a key up in it: `{name}[key]`"),
+                Kind::Fn | Kind::Activity => format!("call it: `{name}()`"),
+                Kind::Choice => "name one of its choices".into(),
+                Kind::Rule | Kind::State | Kind::Ledger => format!("read it without brackets: `{name}`"),
+            };
+            return place.error(format!("`{name}` is a {}, which cannot be used like this", kind.keyword())).hint(usage);
+        }
+        if !expected.is_empty() {
+            let choices = expected.iter().map(|symbol| self.choice_name(*symbol));
+            return place.error(format!("`{name}` is not one of the choices here")).suggest(name, choices);
+        }
+        let frame = self.frame();
+        let items = self.library.visible(frame.scope);
+        let names: Vec<String> = if reference.qualifier.is_some() {
+            items.map(|item| self.library.qualified(item)).chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.label))).collect()
+        } else {
+            let words = frame.locals.iter().map(|(name, _)| *name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
+            items.map(|item| self.library.name(item)).chain(words).map(String::from).chain(self.library.choice_names().iter().cloned()).collect()
+        };
+        place.error(format!("nothing is called `{}` here", place.text())).suggest(place.text(), names)
+    }
+
+    pub fn refuse_in_quote(&self, span: Span, deed: &str) -> Result<()> {
+        if self.quoting {
+            return Err(self.error(span, format!("text in a `say` or a `require` may not {deed}")).hint("work the value out first, with `let`"));
+        }
+        Ok(())
+    }
+
+    pub fn assign(&mut self, target: &'s Reference, operator: Option<Operator>, expr: &'s Expr, span: Span) -> Result<()> {
+        let variable = match self.local(target).cloned() {
+            Some(local @ (Variable::Fixed(_) | Variable::Mutable(..))) => local,
+            remembered => {
+                self.refuse_in_quote(span, "change anything")?;
+                match (remembered, self.find(target, |_| true)?) {
+                    (Some(remembered), _) => remembered,
+                    (_, Some(item)) if self.library.kind(item) == Kind::Ledger => return self.assign_ledger(item, operator, expr, span),
+                    (_, Some(item)) if self.library.kind(item) == Kind::State => {
+                        self.changed.extend(self.code.reachable.then_some(item));
+                        self.state(item, target.span)?
+                    }
+                    (_, Some(item)) => {
+                        let message = format!("`{}` is a {}, which a career cannot change", target.name, self.library.kind(item).keyword());
+                        return Err(self.error(target.span, message).hint("declare a `state` for what changes"));
+                    }
+                    (_, None) => return Err(self.unknown_name(target, &[]).hint("a new variable starts with `let`")),
+                }
+            }
+        };
+        let (Variable::Mutable(var, kind) | Variable::Remembered(var, kind)) = variable else {
+            return Err(self.error(target.span, format!("`{}` is a list, and lists do not change", target.name)));
+        };
+        let (mut value, current) = (self.value(expr, kind.family())?, Value::One(var.into(), kind.clone()));
+        if let Some(operator) = operator {
+            let (current, amount) = (self.as_number(&current, target.span)?, self.as_number(&value, expr.span)?);
+            value = self.arithmetic(operator, current, amount, span);
+        }
+        let joined = self.common(&current, &value, expr.span)?;
+        if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && !members.iter().all(|member| kind.family().contains(member))) {
+            return Err(self.mismatch(&self.describe(&current), &value, expr.span));
+        }
+        self.code.assign(var, value.parts()[0]);
+        Ok(())
+    }
+
+    fn assign_ledger(&mut self, item: ItemId, operator: Option<Operator>, expr: &'s Expr, span: Span) -> Result<()> {
+        let (value, ledger) = (self.number(expr)?, self.ledger(item).into());
+        let amount = match operator {
+            Some(Operator::Add) => value,
+            Some(Operator::Subtract) => self.code.op(Op::Sub, &[Operand::ZERO, value]),
+            _ => {
+                let total = operator.map_or(value, |operator| self.arithmetic(operator, ledger, value, span).parts()[0]);
+                self.code.op(Op::Sub, &[total, ledger])
+            }
+        };
+        self.book(item, amount, span);
+        Ok(())
+    }
+
+    /// Adds to a ledger, and to the totals that follow it.
+    pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) {
+        if item == Library::DAYS {
+            let forwards = self.code.op(Op::AtMost, &[Operand::ZERO, amount]);
+            self.check_at(span, forwards, amount, "days cannot run backwards, but this adds {}");
+        }
+        self.earns |= item == Library::EARNED && self.code.reachable;
+        let ledger = self.ledger(item);
+        self.code.add(ledger, amount);
+        let share = self.share(item).filter(|share| *share != ledger);
+        share.into_iter().for_each(|share| self.code.add(share, amount));
+        if self.purpose == Purpose::Solve && matches!(item, Library::GOLD | Library::EARNED) {
+            let gain = if item == Library::GOLD { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
+            self.code.add(self.profit, gain);
+        }
+        // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead.
+        let finite = self.code.op(Op::IsFinite, &[share.unwrap_or(ledger).into()]);
+        self.check_at(span, finite, Operand::ZERO, &format!("the ledger `{}` becomes infinite here", self.library.name(item)));
+    }
+}
+
+fn literal_choice(symbol: Symbol, family: Arc<[Symbol]>) -> Value {
+    Value::One(f64::from(symbol).into(), Type::Choice { members: [symbol].into(), family })
+}

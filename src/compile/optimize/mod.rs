@@ -1,0 +1,25 @@
+//! Makes a program cheaper without changing one bit of its results, so that what a plan does not use costs nothing.
+
+mod hoist;
+mod simplify;
+
+use crate::program::liveness::Liveness;
+use crate::program::{Program, ranges, walk};
+
+/// Each round exposes more constants; in practice three or four find them all.
+const MAX_ROUNDS: usize = 8;
+
+pub fn optimize(program: &mut Program) {
+    let mut size = usize::MAX;
+    for _ in 0..MAX_ROUNDS {
+        let ranges = ranges(program, program.max_rounds);
+        simplify::simplify(program, &ranges);
+        Liveness::prune(program);
+        let before = std::mem::replace(&mut size, 0);
+        walk(&program.body, &mut |stmt| size += 1 + stmt.operands().filter(|operand| operand.var().is_some()).count());
+        if size == before {
+            break;
+        }
+    }
+    hoist::hoist(program);
+}

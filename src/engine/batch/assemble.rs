@@ -1,0 +1,232 @@
+//! Gives each variable of a tape a column, and each step a kernel.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::frame::{Home, Register};
+use super::kernels::{self, Kernel};
+use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
+use super::{pools, predicate};
+use crate::program::liveness::Liveness;
+use crate::program::{CAREER, Operand, Program, Var, ranges};
+
+pub enum Instruction {
+    Run(Kernel),
+    Enter(Box<Gate>),
+    /// Ends the region that was entered at this position.
+    Leave(usize),
+}
+
+/// A region, as the machine needs it to decide on narrowing.
+pub struct Gate {
+    pub mask: Register,
+    pub repeats: Option<bool>,
+    /// The position of its `Leave`.
+    pub end: usize,
+    /// What it only reads, then what it updates, then its results, then its scratch.
+    pub registers: Vec<Register>,
+    pub first_output: usize,
+    pub inputs: usize,
+    pub outputs_end: usize,
+    /// Roughly the cycles that one round takes for each block.
+    pub cost: u32,
+}
+
+pub struct Executable {
+    pub code: Vec<Instruction>,
+    pub homes: Vec<Home>,
+    pub constants: Vec<(Register, f64)>,
+    pub career: Register,
+    pub outputs: Vec<Register>,
+    /// The most loop rounds that a batch may take.
+    pub rounds: u64,
+}
+
+impl Executable {
+    /// `rounds` bounds each career's loop rounds, and so its totals.
+    pub fn new(mut program: Program, rounds: u64) -> Self {
+        let mut ranges = ranges(&program, rounds);
+        pools::spell_out(&mut program, &mut ranges);
+        let liveness = Liveness::prune(&mut program);
+        let tape = predicate::predicate(&program, &liveness, ranges);
+        let mut registers = Registers::new(&tape);
+        let mut lives = Lives::new(&tape, &program.outputs);
+        let mut gates = gates(&tape, &lives, &mut registers);
+        for (start, (gate, vars)) in &gates {
+            vars.iter().for_each(|var| lives.cover(*var, *start, gate.end));
+        }
+        if std::env::var("DT_DUMP").is_ok() { for (i, s) in tape.steps.iter().enumerate() { let t = format!("{s:?}").replace("Const", "").replace("Var(", "v").replace("Compute ", ""); let w = s.writes().next(); eprintln!("{i:4} {t} {:?} {:?}", w.map(|v| (tape.kinds[v as usize], registers.varies[v as usize])), gates.get(&i).map(|(g, _)| (g.cost, g.first_output, g.inputs, g.outputs_end, g.registers.len()))); } } // DEBUG
+        let mut entered = Vec::new();
+        let code = (0..).zip(&tape.steps).map(|(position, step)| match (step, gates.remove(&position)) {
+            (_, Some((gate, _))) => {
+                entered.push(position);
+                Instruction::Enter(Box::new(gate))
+            }
+            (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default()),
+            _ => Instruction::Run(kernels::choose(step, &program, &mut registers)),
+        });
+        let code = code.collect();
+        let career = registers.var(CAREER);
+        let outputs = program.outputs.iter().map(|output| registers.of(*output, output.var().map_or(Kind::Real, |_| tape.kind(*output)))).collect();
+        Executable { code, homes: registers.homes(&lives), constants: registers.constants, career, outputs, rounds }
+    }
+
+    pub fn bytes_per_lane(&self) -> usize {
+        let columns = |width| self.homes.iter().filter(|home| home.register.varies && home.register.width == width).map(|home| home.nth + 1).max();
+        4 * columns(4).unwrap_or(0) + 8 * columns(8).unwrap_or(0) + self.arena_per_lane()
+    }
+
+    /// Room for the widest region, narrowed a few times over.
+    pub fn arena_per_lane(&self) -> usize {
+        let widths = self.code.iter().map(|instruction| match instruction {
+            Instruction::Enter(gate) => 8 + gate.registers.iter().map(|register| usize::from(register.width)).sum::<usize>(),
+            _ => 0,
+        });
+        8 + 3 * widths.max().unwrap_or(0)
+    }
+}
+
+/// Numbers the variables and constants that kernels use.
+pub struct Registers<'t> {
+    pub tape: &'t Tape,
+    varies: Vec<bool>,
+    known: FxHashMap<(Option<Var>, u64, u8), Register>,
+    all: Vec<(Register, Option<Var>)>,
+    constants: Vec<(Register, f64)>,
+}
+
+impl<'t> Registers<'t> {
+    fn new(tape: &'t Tape) -> Self {
+        Registers { tape, varies: tape.varying(), known: FxHashMap::default(), all: Vec::new(), constants: Vec::new() }
+    }
+
+    pub fn var(&mut self, var: Var) -> Register {
+        self.of(var.into(), self.tape.kinds[var as usize])
+    }
+
+    /// A constant is stored as whichever kind its user wants.
+    pub fn of(&mut self, operand: Operand, kind: Kind) -> Register {
+        let width = if kind == Kind::Whole { 4 } else { 8 };
+        *self.known.entry((operand.var(), operand.constant().map_or(0, f64::to_bits), width)).or_insert_with(|| {
+            let register = Register { index: self.all.len() as u32, width, varies: operand.var().is_some_and(|var| self.varies[var as usize]) };
+            self.all.push((register, operand.var()));
+            self.constants.extend(operand.constant().map(|value| (register, value)));
+            register
+        })
+    }
+
+    /// Variables whose lives do not overlap share a column, the most recently freed first, which keeps the cache warm.
+    fn homes(&self, lives: &Lives) -> Vec<Home> {
+        let mut homes: Vec<Home> = self.all.iter().map(|(register, _)| Home { register: *register, nth: 0 }).collect();
+        let (mut events, mut blocks) = (Vec::new(), 0..);
+        for (index, (register, var)) in self.all.iter().enumerate() {
+            match var.filter(|_| register.varies).map(|var| lives.spans[var as usize]) {
+                // A step may write where it has just read, since it works a block at a time.
+                Some((first, last)) => events.extend([(2 * first + 1, true, index), ((2 * last).max(2 * first + 2), false, index)]),
+                None => homes[index].nth = blocks.next().unwrap_or_default(),
+            }
+        }
+        events.sort_unstable();
+        let mut pools = [(0, Vec::new()), (0, Vec::new())];
+        for (_, begins, index) in events {
+            let (made, free) = &mut pools[usize::from(homes[index].register.width == 8)];
+            if begins {
+                homes[index].nth = free.pop().unwrap_or_else(|| std::mem::replace(made, *made + 1));
+            } else {
+                free.push(homes[index].nth);
+            }
+        }
+        homes
+    }
+}
+
+/// The stretch of the tape over which each variable needs its column.
+struct Lives {
+    /// The first and last steps that use it, counted from 1.
+    uses: Vec<(usize, usize)>,
+    spans: Vec<(usize, usize)>,
+}
+
+impl Lives {
+    fn new(tape: &Tape, outputs: &[Operand]) -> Self {
+        let mut uses = vec![(usize::MAX, 0); tape.kinds.len()];
+        let mut touch = |var: Var, position: usize| {
+            let (first, last) = &mut uses[var as usize];
+            (*first, *last) = (position.min(*first), position.max(*last));
+        };
+        touch(CAREER, 0);
+        for (position, step) in (1..).zip(&tape.steps) {
+            tape.reads(step).for_each(|var| touch(var, position));
+            step.writes().for_each(|var| touch(var, position));
+        }
+        outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.steps.len() + 2));
+        Lives { spans: uses.clone(), uses }
+    }
+
+    fn is_within(&self, var: Var, start: usize, end: usize) -> bool {
+        let (first, last) = self.uses[var as usize];
+        first > start && last <= end + 1
+    }
+
+    /// Keeps the column from before the step at `start` until after that at `end`.
+    fn cover(&mut self, var: Var, start: usize, end: usize) {
+        let (first, last) = &mut self.spans[var as usize];
+        (*first, *last) = ((start + 1).min(*first), (end + 2).max(*last));
+    }
+}
+
+/// Each region's gate by the position of its `Enter`, with the variables that must keep their columns throughout it.
+fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usize, (Gate, Vec<Var>)> {
+    /// A region that is being read: where it starts, its cost, and whether it writes each variable that it uses.
+    type Reading = (usize, u32, BTreeMap<Var, bool>);
+    let (mut gates, mut open) = (BTreeMap::new(), vec![Reading::default()]);
+    for (position, step) in tape.steps.iter().enumerate() {
+        if let Step::Enter(_) = step {
+            open.push((position, 0, BTreeMap::new()));
+        }
+        let Some((_, cost, used)) = open.last_mut() else { break };
+        tape.reads(step).for_each(|var| *used.entry(var).or_default() |= false);
+        used.extend(step.writes().map(|var| (var, true)));
+        *cost += match step {
+            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. } if !registers.varies[*to as usize] => 0,
+            Step::Compute { to, op, .. } | Step::Update { to, op, .. } => cost_of(*op, tape.kinds[*to as usize]),
+            Step::Seed { .. } | Step::Roll { .. } => DIE_COST,
+            Step::Quotient { .. } | Step::Note { .. } => 4,
+            Step::Check { .. } | Step::Enter(_) | Step::Leave(_) => 1,
+        };
+        let Step::Leave(region) = step else { continue };
+        let (region, Some((start, cost, mut used))) = (&tape.regions[*region], open.pop()) else { break };
+        used.retain(|var, _| !lives.is_within(*var, start, position));
+        let mut moved: Vec<(u8, Register)> = Vec::new();
+        for (&var, &is_written) in used.iter().filter(|(var, _)| **var != region.mask) {
+            let (first, last) = lives.uses[var as usize];
+            let (is_input, is_output) = match var < tape.first_added {
+                true => (region.live_before.contains(var), is_written && region.live_after.contains(var)),
+                false => (first <= start, is_written && last > position + 1),
+            };
+            if registers.varies[var as usize] && (is_input || is_written) {
+                moved.push((if is_input { is_output.into() } else { 3 - u8::from(is_output) }, registers.var(var)));
+            }
+        }
+        moved.sort_by_key(|(role, _)| *role);
+        let before = |role| moved.partition_point(|(other, _)| *other < role);
+        let gate = Gate {
+            mask: registers.var(region.mask),
+            repeats: region.repeats,
+            end: position,
+            first_output: before(1),
+            inputs: before(2),
+            outputs_end: before(3),
+            registers: moved.into_iter().map(|(_, register)| register).collect(),
+            cost,
+        };
+        gates.insert(start, (gate, used.keys().copied().collect()));
+        if let Some((_, outer_cost, outer)) = open.last_mut() {
+            // A nested region narrows by itself, so only part of its cost follows this one's width.
+            *outer_cost += cost.min(24 + cost / 4);
+            used.into_iter().for_each(|(var, is_written)| *outer.entry(var).or_default() |= is_written);
+        }
+    }
+    gates
+}

@@ -1,0 +1,250 @@
+//! One tight loop for each kind of step. The operators are those of [`Op::apply`]; the compiler vectorises them.
+
+use std::array::from_fn;
+
+use bytemuck::Pod;
+
+use super::assemble::Registers;
+use super::frame::{BLOCK, Frame, Register};
+use super::tape::{Kind, Step};
+use crate::program::dice::Dice;
+use crate::program::{CAREER, Number, Op, Operand, Program, Range, Steps, luck};
+
+/// A table with whole keys becomes an array if it is no longer than this.
+const LONGEST_ARRAY: f64 = 4096.0;
+
+pub struct Context {
+    pub frame: Frame,
+    pub failed: bool,
+    /// The values of each note that a lane has made, one note after another.
+    pub notes: Vec<f64>,
+}
+
+pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
+
+/// Evaluates `$body` with `$type` standing for the number type of `$register`.
+macro_rules! typed {
+    ($register:expr, $type:ident => $body:expr) => {
+        if $register.width == 4 {
+            type $type = i32;
+            $body
+        } else {
+            type $type = f64;
+            $body
+        }
+    };
+}
+
+/// Evaluates `$body` with `$constant` set to `$op`, which must be among those listed, so that it folds away in the loop.
+macro_rules! specialised {
+    ($op:expr, [$($name:ident),*], $constant:ident => $body:expr) => {
+        match $op {
+            $(Op::$name => {
+                const $constant: Op = Op::$name;
+                $body
+            })*
+            other => unreachable!("{other:?} has no kernel of this shape"),
+        }
+    };
+}
+
+/// The shape of nearly every kernel: three columns in, one out. Operands that `lane` ignores are never loaded.
+fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod + Send + Sync>(
+    [to, a, b, c]: [Register; 4],
+    lane: impl Fn(A, B, C) -> R + Send + Sync + 'static,
+) -> Kernel {
+    let (to, a, b, c) = (to.slot::<R>(), a.slot::<A>(), b.slot::<B>(), c.slot::<C>());
+    Box::new(move |Context { frame, .. }| {
+        frame.vectors.run(
+            #[inline(always)]
+            || {
+                let (out, a, b, c) = (frame.cells(to), frame.cells(a), frame.cells(b), frame.cells(c));
+                for block in frame.blocks(to.varies()) {
+                    let (a, b, c) = (a.get(block), b.get(block), c.get(block));
+                    let mut results = [R::zeroed(); BLOCK];
+                    for index in 0..BLOCK {
+                        results[index] = lane(a[index], b[index], c[index]);
+                    }
+                    out.set(block, results);
+                }
+            },
+        );
+    })
+}
+
+fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(to: Register, a: Register, lane: impl Fn(A) -> R + Send + Sync + 'static) -> Kernel {
+    map([to, a, a, a], #[inline(always)] move |a: A, _: A, _: A| lane(a))
+}
+
+pub fn choose(step: &Step, program: &Program, registers: &mut Registers) -> Kernel {
+    let tape = registers.tape;
+    let mut number = |operand| registers.of(operand, tape.kind(operand));
+    match *step {
+        Step::Compute { to, op: Op::Lookup(table), args: [key, ..] } => {
+            let keys = key.var().map_or(Range::ANY, |key| tape.ranges[key as usize]);
+            look_up(number(to.into()), number(key), keys, &program.tables[table as usize])
+        }
+        Step::Compute { to, op, args } => compute(to, op, args, registers),
+        Step::Update { to, op, amount, mask } => {
+            let amount = registers.of(amount, tape.kind(if amount.var().is_some() { amount } else { to.into() }));
+            let columns = [registers.var(to), registers.var(to), amount, registers.of(mask, Kind::Whole)];
+            specialised!(op, [Add, Sub, Mul, Min, Max], OP => match tape.kind(to.into()) {
+                Kind::Whole => map(columns, #[inline(always)] |old: i32, amount, mask: i32| if mask != 0 { OP.apply(old, amount, 0) } else { old }),
+                _ => typed!(amount, B => map(columns, #[inline(always)] |old: f64, amount: B, mask: i32| if mask != 0 { OP.apply(old, amount.to_f64(), 0.0) } else { old })),
+            })
+        }
+        Step::Quotient { to, value, offset, divisor } => quotient(number(to.into()), number(value.into()), tape.ranges[value as usize], offset, divisor),
+        Step::Seed { stream, name } => unary(registers.var(stream), registers.var(CAREER), #[inline(always)] move |career| luck::stream(career, name)),
+        Step::Roll { to, stream, ref dice, count, sides, mask } => {
+            let (to, stream, mask) = (registers.var(to), registers.var(stream), (mask != Operand::ONE).then(|| registers.of(mask, Kind::Whole)));
+            let (count_register, sides) = (registers.of(count, tape.kind(count)), registers.of(sides, tape.kind(sides)));
+            match dice {
+                Dice::Chance if to.width == 4 => {
+                    typed!(count_register, P => draw(to, stream, count_register, mask, #[inline(always)] |bits, chance: P| luck::happens(bits, chance.to_f64()).into()))
+                }
+                Dice::Pool(modifiers) if modifiers.is_empty() && count == Operand::ONE && to.width == 4 && sides.width == 4 => {
+                    draw(to, stream, sides, mask, #[inline(always)] |bits, sides: u32| luck::face(bits, sides) as i32)
+                }
+                _ => lane_by_lane(dice.clone(), [to, stream, count_register, sides], mask),
+            }
+        }
+        Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
+        Step::Note { ref values, mask } => note(values.iter().map(|value| number(*value)).collect(), registers.of(mask, Kind::Whole)),
+        Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles regions"),
+    }
+}
+
+fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) -> Kernel {
+    let tape = registers.tape;
+    let (kind, to) = (tape.kind(to.into()), registers.var(to));
+    if op == Op::Select {
+        let columns = [to, registers.of(a, Kind::Whole), registers.of(b, kind), registers.of(c, kind)];
+        return typed!(to, T => map(columns, #[inline(always)] |condition: i32, yes: T, no: T| if condition != 0 { yes } else { no }));
+    }
+    let all_whole = [kind, tape.kind(a), tape.kind(b)] == [Kind::Whole; 3];
+    let stays_whole = all_whole && (op.is_comparison() || matches!(op, Op::Copy | Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Abs));
+    let mut operand = |operand: Operand| registers.of(operand, if operand.var().is_some() || stays_whole { tape.kind(operand) } else { Kind::Real });
+    let (a, b) = (operand(a), operand(b));
+    let columns = [to, a, b, registers.of(c, Kind::Whole)];
+    match op {
+        _ if op.is_comparison() => specialised!(op, [Less, AtMost, Equal, NotEqual], OP => match stays_whole {
+            true => map(columns, #[inline(always)] |a: i32, b: i32, mask: i32| OP.apply(a, b, 0) & mask),
+            false => typed!(a, A => typed!(b, B => map(columns, #[inline(always)] |a: A, b: B, mask: i32| {
+                if OP.apply(a.to_f64(), b.to_f64(), 0.0) != 0.0 { mask } else { 0 }
+            }))),
+        }),
+        _ if stays_whole => specialised!(op, [Copy, Add, Sub, Mul, Min, Max, Abs], OP => map(columns, #[inline(always)] |a: i32, b: i32, _: i32| OP.apply(a, b, 0))),
+        Op::Copy | Op::Floor | Op::Ceil | Op::Round | Op::Abs | Op::Sqrt | Op::IsNumber | Op::IsFinite => {
+            specialised!(op, [Copy, Floor, Ceil, Round, Abs, Sqrt, IsNumber, IsFinite], OP => typed!(a, A => typed!(to, R => {
+                unary(to, a, #[inline(always)] |a: A| R::from_f64(OP.apply(a.to_f64(), 0.0, 0.0)))
+            })))
+        }
+        _ => specialised!(op, [Add, Sub, Mul, Div, FloorDiv, Mod, Pow, Min, Max], OP => typed!(a, A => typed!(b, B => typed!(to, R => {
+            map(columns, #[inline(always)] |a: A, b: B, _: i32| R::from_f64(OP.apply(a.to_f64(), b.to_f64(), 0.0)))
+        })))),
+    }
+}
+
+/// Aims half a step above the dividend, so that rounding in the reciprocal cannot reach a boundary.
+fn quotient(to: Register, value: Register, values: Range, offset: f64, divisor: f64) -> Kernel {
+    let (scale, shift) = (divisor.recip(), (offset + 0.5) / divisor);
+    let largest = values.high.max(-values.low) + offset;
+    if (divisor as u32).is_power_of_two() && largest < f64::from(i32::MAX) {
+        let (offset, bits) = (offset as i32, (divisor as u32).ilog2());
+        unary(to, value, #[inline(always)] move |value: i32| value.wrapping_add(offset) >> (bits & 31))
+    } else if largest < 1e6 {
+        let (scale, shift) = (scale as f32, shift as f32);
+        // As `from_f64`, with 1.5 * 2^23.
+        unary(to, value, #[inline(always)] move |value: i32| (((value as f32 * scale + shift).floor() + 12_582_912.0).to_bits() as i32).wrapping_sub(0x4b40_0000))
+    } else {
+        unary(to, value, #[inline(always)] move |value: i32| i32::from_f64((f64::from(value) * scale + shift).floor()))
+    }
+}
+
+fn look_up(to: Register, key: Register, keys: Range, steps: &Steps) -> Kernel {
+    let mut finite = steps.starts.iter().filter(|start| start.is_finite());
+    let low = finite.clone().next().map_or(0.0, |start| start.ceil() - 1.0).min(keys.high).max(keys.low);
+    let high = finite.next_back().map_or(0.0, |start| start.ceil()).min(keys.high).max(low);
+    typed!(to, R => if key.width == 4 && high - low < LONGEST_ARRAY {
+        let array: Vec<R> = (low as i32..=high as i32).map(|key| R::from_f64(steps.at(key.into()))).collect();
+        let (low, high) = (low as i32, high as i32);
+        unary(to, key, #[inline(always)] move |key: i32| {
+            // SAFETY: the array has an element for each key from `low` to `high`.
+            unsafe { *array.get_unchecked((key.max(low).min(high) - low) as u32 as usize) }
+        })
+    } else {
+        let steps = steps.clone();
+        typed!(key, K => unary(to, key, #[inline(always)] move |key: K| R::from_f64(steps.at(key.to_f64()))))
+    })
+}
+
+/// Advances each lane's stream, and turns its bits and one operand into a result.
+fn draw<P: Pod + Send + Sync>(to: Register, stream: Register, operand: Register, mask: Option<Register>, result: impl Fn(u32, P) -> i32 + Send + Sync + 'static) -> Kernel {
+    let (to, stream, operand, mask) = (to.slot::<i32>(), stream.slot::<u64>(), operand.slot::<P>(), mask.map(Register::slot::<i32>));
+    Box::new(move |Context { frame, .. }| {
+        frame.vectors.run(
+            #[inline(always)]
+            || {
+                let (to, stream, operand, mask) = (frame.cells(to), frame.cells(stream), frame.cells(operand), mask.map(|mask| frame.cells(mask)));
+                for block in frame.blocks(true) {
+                    let (states, operands, mask) = (stream.get(block), operand.get(block), mask.map_or([1; BLOCK], |mask| mask.get(block)));
+                    let (mut next, mut results) = ([0; BLOCK], [0; BLOCK]);
+                    for lane in 0..BLOCK {
+                        let (state, bits) = luck::draw(states[lane]);
+                        next[lane] = if mask[lane] != 0 { state } else { states[lane] };
+                        results[lane] = result(bits, operands[lane]);
+                    }
+                    stream.set(block, next);
+                    to.set(block, results);
+                }
+            },
+        );
+    })
+}
+
+fn read<'f>(frame: &'f Frame, register: Register, block: super::frame::Block<'f>) -> [f64; BLOCK] {
+    typed!(register, T => frame.cells(register.slot::<T>()).get(block).map(Number::to_f64))
+}
+
+/// For the odd pools that are not spelled out.
+fn lane_by_lane(dice: Dice, [to, stream, count, sides]: [Register; 4], mask: Option<Register>) -> Kernel {
+    Box::new(move |Context { frame, .. }| {
+        let (streams, mut pool) = (frame.cells(stream.slot::<u64>()), Vec::new());
+        for block in frame.blocks(true) {
+            let (mut states, counts, sides) = (streams.get(block), read(frame, count, block), read(frame, sides, block));
+            let mask = mask.map_or([1.0; BLOCK], |mask| read(frame, mask, block));
+            let totals: [f64; BLOCK] = from_fn(|lane| if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) });
+            streams.set(block, states);
+            typed!(to, R => frame.cells(to.slot()).set(block, totals.map(R::from_f64)));
+        }
+    })
+}
+
+fn check(holds: Register, mask: Register) -> Kernel {
+    let (holds, mask) = (holds.slot::<i32>(), mask.slot::<i32>());
+    Box::new(move |Context { frame, failed, .. }| {
+        *failed |= frame.vectors.run(
+            #[inline(always)]
+            || {
+                let (mut failing, varies) = ([0; BLOCK], holds.varies() || mask.varies());
+                let (holds, mask) = (frame.cells(holds), frame.cells(mask));
+                for block in frame.blocks(varies) {
+                    let (holds, mask) = (holds.get(block), mask.get(block));
+                    failing = from_fn(|lane| failing[lane] | mask[lane] & !holds[lane]);
+                }
+                failing != [0; BLOCK]
+            },
+        );
+    })
+}
+
+fn note(values: Vec<Register>, mask: Register) -> Kernel {
+    Box::new(move |Context { frame, notes, .. }| {
+        for block in frame.blocks(true) {
+            let mask = read(frame, mask, block);
+            for lane in (0..BLOCK).filter(|lane| mask[*lane] != 0.0 && block.first_lane() + lane < frame.lanes()) {
+                notes.extend(values.iter().map(|value| read(frame, *value, block)[lane]));
+            }
+        }
+    })
+}

@@ -1,0 +1,131 @@
+//! Runs an executable on one batch, and decides as it goes which regions to skip and which to narrow.
+
+use std::array::from_fn;
+
+use super::assemble::{Executable, Gate, Instruction};
+use super::frame::{BLOCK, Frame};
+use super::kernels::Context;
+use super::{Column, Vectors, narrowing};
+use crate::engine::Progress;
+use crate::program::luck::Luck;
+
+/// The cycles that it takes to move a block of lanes of one register, and to list the lanes of one block.
+const MOVE_COST: usize = 12;
+const LIST_COST: usize = 3;
+/// The cycles that moving a register takes before the first lane.
+const START_COST: usize = 16;
+
+pub enum Trouble {
+    CheckFailed,
+    /// The batch took more rounds than the executable was built for.
+    ManyRounds,
+    Cancelled,
+}
+
+/// A region that is under way.
+struct Visit {
+    /// How many narrowings were in force when it began.
+    depth: usize,
+    /// The cycles spent on idle lanes since it last narrowed.
+    wasted: usize,
+}
+
+pub struct Machine<'e> {
+    executable: &'e Executable,
+    pub context: Context,
+    visits: Vec<Visit>,
+    pub rounds: u64,
+}
+
+impl<'e> Machine<'e> {
+    pub fn new(executable: &'e Executable, lanes: usize, vectors: Vectors) -> Self {
+        let frame = Frame::new(&executable.homes, lanes, executable.arena_per_lane(), vectors);
+        for (register, value) in &executable.constants {
+            frame.blocks(false).for_each(|block| match register.width {
+                4 => frame.cells(register.slot()).set(block, [*value as i32; BLOCK]),
+                _ => frame.cells(register.slot()).set(block, [*value; BLOCK]),
+            });
+        }
+        Machine { executable, context: Context { frame, failed: false, notes: Vec::new() }, visits: Vec::new(), rounds: 0 }
+    }
+
+    pub fn run(&mut self, luck: Luck, first: u64, count: usize, progress: &Progress) -> Result<(), Trouble> {
+        self.start(luck, first, count);
+        let (code, mut position) = (&self.executable.code[..], 0);
+        while let Some(instruction) = code.get(position) {
+            position += 1;
+            match instruction {
+                Instruction::Run(kernel) => kernel(&mut self.context),
+                Instruction::Enter(gate) => {
+                    let mut visit = Visit { depth: self.context.frame.depth(), wasted: 0 };
+                    if admit(&mut self.context.frame, gate, &mut visit) { self.visits.push(visit) } else { position = gate.end + 1 }
+                }
+                Instruction::Leave(start) => {
+                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.visits.pop()) else { continue };
+                    if self.context.failed {
+                        break;
+                    }
+                    let frame = &mut self.context.frame;
+                    if gate.repeats.is_some() && admit(frame, gate, &mut visit) {
+                        self.rounds += u64::from(gate.repeats == Some(true));
+                        if self.rounds > self.executable.rounds {
+                            return Err(Trouble::ManyRounds);
+                        }
+                        progress.proceed().map_err(|_| Trouble::Cancelled)?;
+                        self.visits.push(visit);
+                        position = start + 1;
+                        continue;
+                    }
+                    while frame.depth() > visit.depth {
+                        frame.widen(&gate.registers[gate.first_output..gate.outputs_end]);
+                    }
+                }
+            }
+        }
+        if self.context.failed { Err(Trouble::CheckFailed) } else { Ok(()) }
+    }
+
+    fn start(&mut self, luck: Luck, first: u64, count: usize) {
+        self.visits.clear();
+        self.context.notes.clear();
+        (self.rounds, self.context.failed) = (0, false);
+        self.context.frame.start(count);
+        let frame = &self.context.frame;
+        let careers = frame.cells(self.executable.career.slot());
+        frame.vectors.run(
+            #[inline(always)]
+            || {
+                for block in frame.blocks(true) {
+                    // Spare lanes in the last block repeat the last career, so that they can fail only if it does.
+                    let number = |lane| first + ((block.first_lane() + lane) as u64).min(count as u64 - 1);
+                    careers.set(block, from_fn(|lane| luck.career(number(lane))));
+                }
+            },
+        );
+    }
+
+    pub fn output(&self, index: usize) -> Column<'_> {
+        let (register, frame) = (self.executable.outputs[index], &self.context.frame);
+        // SAFETY: kernels only run through `&mut self`, which the returned borrow rules out.
+        let column = unsafe { if register.width == 4 { Column::Whole(frame.values(register.slot())) } else { Column::Real(frame.values(register.slot())) } };
+        if register.varies { column } else { Column::Same(column.at(0)) }
+    }
+}
+
+/// False if no lane needs the region. Narrows it once idle lanes have cost as much as that would.
+#[inline(always)]
+fn admit(frame: &mut Frame, gate: &Gate, visit: &mut Visit) -> bool {
+    let active = narrowing::count(frame, gate.mask.slot());
+    if active == 0 {
+        return false;
+    }
+    let (wide, narrow) = (frame.lanes().div_ceil(BLOCK), active.div_ceil(BLOCK));
+    let moves = gate.inputs + gate.outputs_end - gate.first_output;
+    visit.wasted += (wide - narrow) * gate.cost as usize;
+    if narrow < wide && visit.wasted > wide * LIST_COST + (moves + 2) * START_COST + moves * narrow * MOVE_COST {
+        let (inputs, fresh) = gate.registers.split_at(gate.inputs);
+        frame.narrow(gate.mask, inputs, fresh);
+        visit.wasted = 0;
+    }
+    true
+}

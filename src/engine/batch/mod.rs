@@ -1,0 +1,175 @@
+//! Many careers side by side: a variable is a column, and an instruction is one vectorised loop over columns.
+//!
+//! A batch moves through the program in step, under a mask of the lanes that are on the path at hand. Where few lanes
+//! are left, in a rare branch or the late rounds of a retry loop, the machine *narrows*: it packs just the columns that
+//! the region uses into short dense ones, runs the region on those, and puts the results back. So no branch depends on
+//! a die, a long plan costs no more per step than a short one, and results come out in career order.
+//!
+//! ```text
+//! program -> pools -> tape -> assemble -> kernels, run by the machine on a frame
+//! ```
+
+mod assemble;
+mod frame;
+mod kernels;
+mod machine;
+mod narrowing;
+mod pools;
+mod predicate;
+mod tape;
+mod vectors;
+
+use std::sync::OnceLock;
+
+pub use frame::BLOCK;
+pub use vectors::Vectors;
+
+use super::Progress;
+use super::single::Single;
+use crate::error::{Error, ErrorKind, Result};
+use crate::program::luck::Luck;
+use crate::program::{Op, Operand, Program, Stmt};
+use assemble::Executable;
+use machine::{Machine, Trouble};
+
+/// Enough lanes to pay for dispatch when few are left, and few enough for a step's columns to stay in cache.
+const MOST_LANES: usize = 1024;
+/// A thread's columns stay within this however many variables the program has.
+const COLUMN_BUDGET: usize = 16 << 20;
+/// The quick build assumes that a whole batch takes no more loop rounds than this. That saves counting them for each
+/// lane, and proves that most totals fit 32 bits.
+const QUICK_ROUNDS: u64 = 1 << 16;
+
+/// One output for each career of a batch.
+#[derive(Clone, Copy, Debug)]
+pub enum Column<'m> {
+    Same(f64),
+    Whole(&'m [i32]),
+    Real(&'m [f64]),
+}
+
+impl Column<'_> {
+    pub fn at(self, lane: usize) -> f64 {
+        match self {
+            Column::Same(value) => value + 0.0,
+            Column::Whole(values) => values[lane].into(),
+            Column::Real(values) => values[lane] + 0.0,
+        }
+    }
+
+    /// Fills `out` with `combine` of this column's and `other`'s value in each of `count` careers.
+    pub fn zip_into(self, other: Column, count: usize, out: &mut Vec<f64>, vectors: Vectors, combine: impl Fn(f64, f64) -> f64) {
+        out.resize(count, 0.0);
+        vectors.run(#[inline(always)] || {
+            self.update(out, |_, own| own);
+            other.update(out, combine);
+        });
+    }
+
+    #[inline(always)]
+    fn update(self, out: &mut [f64], combine: impl Fn(f64, f64) -> f64) {
+        match self {
+            Column::Same(value) => out.iter_mut().for_each(|out| *out = combine(*out, value)),
+            Column::Whole(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, f64::from(*value))),
+            Column::Real(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
+        }
+    }
+}
+
+/// A program that is ready to run. Threads share it, and each runs it with a [`Runner`] of its own.
+pub struct Batch<'p> {
+    program: &'p Program,
+    luck: Luck,
+    vectors: Vectors,
+    single: Single<'p>,
+    quick: Executable,
+    /// Counts each lane's rounds, for the batches that outlast the quick build.
+    careful: OnceLock<Executable>,
+}
+
+impl<'p> Batch<'p> {
+    pub fn new(program: &'p Program, luck: Luck, vectors: Vectors) -> Self {
+        let quick = Executable::new(program.clone(), program.max_rounds.min(QUICK_ROUNDS));
+        Batch { program, luck, vectors, single: Single::new(program, luck), quick, careful: OnceLock::new() }
+    }
+
+    /// The most careers to run at once.
+    pub fn lanes(&self) -> usize {
+        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, MOST_LANES).ilog2()
+    }
+
+    pub fn vectors(&self) -> Vectors {
+        self.vectors
+    }
+
+    pub fn single(&self) -> &Single<'p> {
+        &self.single
+    }
+
+    pub fn runner(&self, lanes: usize) -> Runner<'_> {
+        Runner { batch: self, machine: Machine::new(&self.quick, lanes, self.vectors), lanes }
+    }
+
+    fn careful(&self) -> &Executable {
+        self.careful.get_or_init(|| Executable::new(counting_rounds(self.program), self.program.max_rounds.saturating_add(1)))
+    }
+}
+
+pub struct Runner<'b> {
+    batch: &'b Batch<'b>,
+    machine: Machine<'b>,
+    lanes: usize,
+}
+
+impl Runner<'_> {
+    /// Runs `count` careers from number `first` on. If any fails, the error is that of the lowest.
+    pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<()> {
+        match self.machine.run(self.batch.luck, first, count, progress) {
+            Ok(()) => Ok(()),
+            Err(Trouble::Cancelled) => progress.proceed(),
+            Err(Trouble::ManyRounds) => {
+                self.machine = Machine::new(self.batch.careful(), self.lanes, self.batch.vectors);
+                self.run(first, count, progress)
+            }
+            Err(Trouble::CheckFailed) => {
+                for number in first..first + count as u64 {
+                    progress.proceed()?;
+                    self.batch.single.career(number, &mut ())?;
+                }
+                Err(Error::of_kind(ErrorKind::Failed, format!("the engines disagree on the careers from {first} on, which is a bug")))
+            }
+        }
+    }
+
+    /// One of the program's outputs, for the careers last run.
+    pub fn output(&self, index: usize) -> Column<'_> {
+        self.machine.output(index)
+    }
+
+    /// How many loop rounds the last batch took.
+    pub fn rounds(&self) -> u64 {
+        self.machine.rounds
+    }
+}
+
+/// The same program, with the limit on rounds spelled out as a counter and a check in each loop.
+fn counting_rounds(program: &Program) -> Program {
+    fn visit(body: &mut [Stmt], counter: u32, program: &mut Program) {
+        for stmt in body {
+            stmt.body_mut().into_iter().for_each(|inner| visit(inner, counter, program));
+            if let Stmt::Loop { body, runaway, .. } = stmt
+                && let Some(fault) = runaway.take()
+            {
+                let within = program.new_var();
+                body.push(Stmt::set(counter, Op::Add, &[counter.into(), Operand::ONE]));
+                body.push(Stmt::set(within, Op::AtMost, &[counter.into(), (program.max_rounds as f64).into()]));
+                body.push(Stmt::Check { holds: within.into(), fault, shown: Operand::ZERO });
+            }
+        }
+    }
+    let mut program = program.clone();
+    let (mut body, counter) = (std::mem::take(&mut program.body), program.new_var());
+    visit(&mut body, counter, &mut program);
+    body.insert(0, Stmt::set(counter, Op::Copy, &[Operand::ZERO]));
+    Program { body, ..program }
+}

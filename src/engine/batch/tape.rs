@@ -1,0 +1,134 @@
+//! A program without branches: a straight list of steps, whose masks are variables like any other.
+
+use crate::program::dice::Dice;
+use crate::program::liveness::VarSet;
+use crate::program::{CAREER, Op, Operand, Range, Var};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Whole,
+    Real,
+    /// A hash, or a stream's state.
+    Bits,
+}
+
+/// A truth for each lane: whether it is on the path at hand. `ONE` is every lane and `ZERO` none.
+pub type Mask = Operand;
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// A comparison is false outside the mask that is its third operand.
+    Compute { to: Var, op: Op, args: [Operand; 3] },
+    /// `to = op(to, amount)`, within the mask.
+    Update { to: Var, op: Op, amount: Operand, mask: Mask },
+    /// `(value + offset) // divisor`, for whole numbers.
+    Quotient { to: Var, value: Var, offset: f64, divisor: f64 },
+    Seed { stream: Var, name: u64 },
+    /// Only the lanes in the mask advance their streams.
+    Roll { to: Var, stream: Var, dice: Dice, count: Operand, sides: Operand, mask: Mask },
+    Check { holds: Operand, mask: Mask },
+    Note { values: Vec<Operand>, mask: Mask },
+    /// Starts the region with this number, or a round of it if it is a loop.
+    Enter(usize),
+    Leave(usize),
+}
+
+/// Steps that are skipped when no lane needs them, and narrowed when few do.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub mask: Var,
+    /// For a loop: whether its rounds count towards a career's limit.
+    pub repeats: Option<bool>,
+    /// Of the program's own variables, those that are live on entry, and those that may be afterwards.
+    pub live_before: VarSet,
+    pub live_after: VarSet,
+}
+
+pub struct Tape {
+    pub steps: Vec<Step>,
+    pub regions: Vec<Region>,
+    pub kinds: Vec<Kind>,
+    pub ranges: Vec<Range>,
+    /// Variables from this one on are masks and temporaries that the program does not have.
+    pub first_added: Var,
+}
+
+impl Step {
+    pub fn writes(&self) -> impl Iterator<Item = Var> {
+        match *self {
+            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. } => [Some(to), None],
+            Step::Seed { stream, .. } => [Some(stream), None],
+            Step::Roll { to, stream, .. } => [Some(to), Some(stream)],
+            _ => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+}
+
+impl Tape {
+    pub fn reads(&self, step: &Step) -> impl Iterator<Item = Var> {
+        let none = Operand::ZERO;
+        let (fixed, listed): ([Operand; 4], &[Operand]) = match *step {
+            Step::Compute { args: [a, b, c], .. } => ([a, b, c, none], &[]),
+            Step::Update { to, amount, mask, .. } => ([to.into(), amount, mask, none], &[]),
+            Step::Quotient { value, .. } => ([value.into(), none, none, none], &[]),
+            Step::Seed { .. } => ([CAREER.into(), none, none, none], &[]),
+            Step::Roll { stream, count, sides, mask, .. } => ([stream.into(), count, sides, mask], &[]),
+            Step::Check { holds, mask } => ([holds, mask, none, none], &[]),
+            Step::Note { ref values, mask } => ([mask, none, none, none], values),
+            Step::Enter(region) | Step::Leave(region) => ([self.regions[region].mask.into(), none, none, none], &[]),
+        };
+        fixed.into_iter().chain(listed.iter().copied()).filter_map(Operand::var)
+    }
+
+    pub fn kind(&self, operand: Operand) -> Kind {
+        match operand {
+            Operand::Var(var) => self.kinds[var as usize],
+            Operand::Const(value) if Range::only(value).fits_i32() => Kind::Whole,
+            Operand::Const(_) => Kind::Real,
+        }
+    }
+
+    /// Removes the steps whose results nothing reads: mostly masks that were made in case they were needed.
+    pub fn sweep(&mut self, outputs: &[Operand]) {
+        let mut needed = vec![false; self.kinds.len()];
+        outputs.iter().filter_map(|output| output.var()).for_each(|var| needed[var as usize] = true);
+        let is_needed = |step: &Step, needed: &[bool]| step.writes().next().is_none() || step.writes().any(|var| needed[var as usize]);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for step in self.steps.iter().rev() {
+                if is_needed(step, &needed) {
+                    self.reads(step).for_each(|var| changed |= !std::mem::replace(&mut needed[var as usize], true));
+                }
+            }
+        }
+        self.steps.retain(|step| is_needed(step, &needed));
+    }
+
+    /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
+    pub fn varying(&self) -> Vec<bool> {
+        let mut varies: Vec<bool> = self.kinds.iter().map(|kind| *kind == Kind::Bits).collect();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for step in &self.steps {
+                if self.reads(step).any(|var| varies[var as usize]) {
+                    step.writes().for_each(|var| changed |= !std::mem::replace(&mut varies[var as usize], true));
+                }
+            }
+        }
+        varies
+    }
+}
+
+/// Roughly the cycles that an operator takes on a block of 16 lanes.
+pub fn cost_of(op: Op, kind: Kind) -> u32 {
+    match op {
+        Op::Pow => 400,
+        Op::Div | Op::FloorDiv | Op::Mod | Op::Sqrt | Op::Lookup(_) => 10,
+        _ if kind == Kind::Whole => 2,
+        _ => 3,
+    }
+}
+
+pub const DIE_COST: u32 = 10;

@@ -1,0 +1,89 @@
+//! Readies a program for solving: rolls each die as late as it can, and finds what need not be part of the state.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::program::liveness::{Liveness, VarSet};
+use crate::program::{CAREER, Op, Operand, Program, Stmt, Var, walk};
+
+pub struct Prepared {
+    pub program: Program,
+    pub liveness: Liveness,
+    /// The outputs that the rules only ever add to or overwrite.
+    pub riders: FxHashSet<Var>,
+    /// For each die that is only ever compared with constants, those comparisons.
+    pub comparisons: FxHashMap<Var, Vec<(Op, [Operand; 3])>>,
+    streams: FxHashSet<Var>,
+}
+
+impl Prepared {
+    pub fn new(program: &Program) -> Self {
+        let mut program = program.clone();
+        let mut reads = count_reads(&program.body);
+        program.outputs.iter().filter_map(|output| output.var()).for_each(|var| *reads.entry(var).or_default() += 1);
+        let mut writes = FxHashMap::<Var, u32>::default();
+        walk(&program.body, &mut |stmt| stmt.written().into_iter().for_each(|var| *writes.entry(var).or_default() += 1));
+        delay_rolls(&mut program.body, &reads, &writes);
+        let liveness = Liveness::prune(&mut program);
+        let outputs: FxHashSet<Var> = program.outputs.iter().filter_map(|output| output.var()).collect();
+        let (mut riders, mut comparisons, mut streams) = (outputs.clone(), FxHashMap::default(), FxHashSet::from_iter([CAREER]));
+        walk(&program.body, &mut |stmt| {
+            if let Stmt::Roll { to, stream, .. } = stmt {
+                riders.remove(to);
+                streams.insert(*stream);
+                comparisons.extend((!outputs.contains(to)).then(|| (*to, Vec::new())));
+            }
+            for var in stmt.operands().filter_map(Operand::var) {
+                let only_adds = stmt.increment().is_some() && stmt.written() == Some(var);
+                if !only_adds && !matches!(stmt, Stmt::Set { op: Op::IsFinite | Op::IsNumber, .. }) {
+                    riders.remove(&var);
+                }
+                match (stmt, comparisons.get_mut(&var)) {
+                    (Stmt::Set { op, args, .. }, Some(known)) if op.is_comparison() && stmt.operands().filter_map(Operand::var).count() == 1 => {
+                        known.push((*op, *args));
+                    }
+                    _ => drop(comparisons.remove(&var)),
+                }
+            }
+        });
+        Prepared { program, liveness, riders, comparisons, streams }
+    }
+
+    /// Those of the live variables that make up the state.
+    pub fn state(&self, live: &VarSet) -> Vec<usize> {
+        live.iter().filter(|var| !self.riders.contains(var) && !self.streams.contains(var)).map(|var| var as usize).collect()
+    }
+}
+
+fn count_reads(body: &[Stmt]) -> FxHashMap<Var, u32> {
+    let mut reads = FxHashMap::default();
+    walk(body, &mut |stmt| stmt.operands().filter_map(Operand::var).for_each(|var| *reads.entry(var).or_default() += 1));
+    reads
+}
+
+/// Moves each roll, with what follows from it alone, down to its first use. Until then it multiplies no states.
+fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &FxHashMap<Var, u32>) {
+    let reads_here = count_reads(body);
+    let can_wait = |var: &Var| writes[var] == 1 && reads_here.get(var) == all_reads.get(var);
+    let (mut waiting, mut group_of) = (Vec::<Vec<Stmt>>::new(), FxHashMap::<Var, usize>::default());
+    for mut stmt in std::mem::take(body) {
+        let vars: Vec<Var> = stmt.operands().filter_map(Operand::var).collect();
+        let group = match (&stmt, &vars[..]) {
+            (Stmt::Roll { to, .. }, []) if can_wait(to) => {
+                waiting.push(Vec::new());
+                Some((*to, waiting.len() - 1))
+            }
+            (Stmt::Set { to, .. }, [only]) if can_wait(to) => group_of.get(only).filter(|group| !waiting[**group].is_empty()).map(|group| (*to, *group)),
+            _ => None,
+        };
+        if let Some((var, group)) = group {
+            group_of.insert(var, group);
+            waiting[group].push(stmt);
+            continue;
+        }
+        walk(std::slice::from_ref(&stmt), &mut |inner| {
+            inner.operands().filter_map(|operand| group_of.get(&operand.var()?)).for_each(|group| body.append(&mut waiting[*group]));
+        });
+        stmt.body_mut().into_iter().for_each(|inner| delay_rolls(inner, all_reads, writes));
+        body.push(stmt);
+    }
+}

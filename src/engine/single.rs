@@ -1,0 +1,63 @@
+//! One career at a time: the plain statement of what a program means. It narrates, and it explains failures.
+
+use super::flat::{Flat, Register, Stop};
+use crate::error::Result;
+use crate::program::Program;
+use crate::program::luck::{self, Luck};
+
+/// Follows a career as it runs.
+pub trait Witness {
+    fn set(&mut self, _to: Register, _from: &[Register; 3]) {}
+    fn note(&mut self, _id: u32, _values: &[Register], _registers: &[f64]) {}
+}
+
+impl Witness for () {}
+
+pub struct Single<'p> {
+    flat: Flat<'p>,
+    luck: Luck,
+}
+
+impl<'p> Single<'p> {
+    pub fn new(program: &'p Program, luck: Luck) -> Self {
+        Single { flat: Flat::new(program), luck }
+    }
+
+    pub fn registers(&self) -> usize {
+        self.flat.registers.len()
+    }
+
+    /// The outputs of the career with this number.
+    pub fn career(&self, number: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
+        self.run(self.luck.career(number), witness).map_err(|error| error.hint(format!("it happens in career {number}; `downtime replay` with `--career {number}` shows how")))
+    }
+
+    fn run(&self, career: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
+        let (flat, program) = (&self.flat, self.flat.program);
+        let mut registers = flat.registers.clone();
+        let mut streams = vec![0; program.vars as usize];
+        let (mut rounds, mut rounds_since_entry) = (0, vec![0; program.labels as usize]);
+        let (mut next, mut pool) = (0, Vec::new());
+        loop {
+            let (at, stop) = flat.advance(next, &mut registers, |to, from| witness.set(to, from))?;
+            next = at + 1;
+            match *stop {
+                Stop::Seed { stream, name } => streams[stream] = luck::stream(career, name),
+                Stop::Roll { to, stream, dice, count, sides } => {
+                    registers[to] = dice.roll(registers[count], registers[sides], &mut streams[stream], &mut pool);
+                }
+                Stop::Enter(label) => rounds_since_entry[label as usize] = 0,
+                Stop::Repeat { label, head, .. } => {
+                    rounds += 1;
+                    rounds_since_entry[label as usize] += 1;
+                    if let Some(fault) = (rounds > program.max_rounds).then(|| flat.culprit(at, &rounds_since_entry)).flatten() {
+                        return Err(program.runaway(fault));
+                    }
+                    next = head;
+                }
+                Stop::Note { id, ref values } => witness.note(id, values, &registers),
+                Stop::End => return Ok(flat.outputs.iter().map(|output| registers[*output] + 0.0).collect()),
+            }
+        }
+    }
+}

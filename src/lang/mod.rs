@@ -1,0 +1,11 @@
+//! The rulebook language: text to syntax trees, and rulebooks to a library of names.
+
+pub mod ast;
+mod formula;
+mod library;
+mod parser;
+mod shelf;
+
+pub use formula::{Formula, Origin};
+pub use library::{BookId, ItemId, Library, Scope, Symbol, Version};
+pub use shelf::{MAX_FILE_BYTES, Shelf, decode, read_bytes, read_text, shipped_rulebooks};

@@ -1,0 +1,5 @@
+//! The `downtime` command.
+
+fn main() -> std::process::ExitCode {
+    downtime::cli::main()
+}

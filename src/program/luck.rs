@@ -1,0 +1,69 @@
+//! Where dice get their numbers. Each place that rolls has a `Pcg32` stream of its own in each career, so a career
+//! meets the same luck on any thread, on any CPU, and under any house rule.
+//!
+//! Changing anything here changes every seeded result, which is a breaking change.
+
+use rand::Rng;
+use rand_pcg::Pcg32;
+
+/// All streams share one increment and differ in state: PCG streams that differ only in increment are correlated.
+const STREAM: u64 = 0x0a02_bdbf_7bb3_c0a7;
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The SplitMix64 finaliser.
+#[inline(always)]
+fn mix(value: u64) -> u64 {
+    let value = (value ^ (value >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ (value >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ (value >> 31)
+}
+
+/// A seed, scrambled so that seeds 1 and 2 share nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Luck(u64);
+
+impl Luck {
+    pub fn new(seed: u64) -> Self {
+        Luck(mix(seed.wrapping_add(GOLDEN_RATIO)))
+    }
+
+    /// Luck of its own for a part of a study, such as one group of an economy.
+    pub fn of_part(self, part: &str) -> Self {
+        Luck(name(self.0, part, 0))
+    }
+
+    #[inline(always)]
+    pub fn career(self, number: u64) -> u64 {
+        mix(self.0.wrapping_add(number.wrapping_mul(GOLDEN_RATIO)))
+    }
+}
+
+/// The name of the `ordinal`th thing called `part` within the place named `path`.
+pub fn name(path: u64, part: &str, ordinal: u32) -> u64 {
+    part.bytes().map(u64::from).chain([256 + u64::from(ordinal)]).fold(path, |hash, next| mix(hash.wrapping_add(GOLDEN_RATIO) ^ next))
+}
+
+/// The first state of the stream at the place `name` in a career.
+#[inline(always)]
+pub fn stream(career: u64, name: u64) -> u64 {
+    mix(career ^ name)
+}
+
+/// The stream's next state, and 32 random bits.
+#[inline(always)]
+pub fn draw(state: u64) -> (u64, u32) {
+    let mut generator = Pcg32::from_state(state, STREAM);
+    let bits = generator.next_u32();
+    (generator.state(), bits)
+}
+
+/// By multiply and shift, since `rand`'s range samplers may change between versions.
+#[inline(always)]
+pub fn face(bits: u32, sides: u32) -> u32 {
+    (((u64::from(bits) * u64::from(sides)) >> 32) as u32).wrapping_add(1)
+}
+
+#[inline(always)]
+pub fn happens(bits: u32, probability: f64) -> bool {
+    f64::from(bits) < probability * 4_294_967_296.0
+}

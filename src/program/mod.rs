@@ -1,0 +1,198 @@
+//! The compiled form of a scenario, which all three engines run.
+//!
+//! A program is three-address code inside blocks and loops, which conditional exits leave. Every value is a number: a truth is 0 or 1, and a
+//! choice is its symbol. Operators never fail; whatever can go wrong is an explicit [`Stmt::Check`].
+
+pub mod dice;
+pub mod liveness;
+pub mod luck;
+mod op;
+mod range;
+mod ranges;
+mod steps;
+
+use std::sync::Arc;
+
+pub use op::{Number, Op, SLACK};
+pub use range::Range;
+pub use ranges::ranges;
+pub use steps::Steps;
+
+use crate::error::{Error, Place};
+use crate::text;
+use dice::Dice;
+
+pub type Var = u32;
+/// Names the point after a `Block`, a `Loop` or an `Exit` that is not taken.
+pub type Label = u32;
+pub type FaultId = u32;
+
+/// Holds the career's hash when a career starts.
+pub const CAREER: Var = 0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operand {
+    Const(f64),
+    Var(Var),
+}
+
+impl Operand {
+    pub const ZERO: Operand = Operand::Const(0.0);
+    pub const ONE: Operand = Operand::Const(1.0);
+
+    pub fn var(self) -> Option<Var> {
+        if let Operand::Var(var) = self { Some(var) } else { None }
+    }
+
+    pub fn constant(self) -> Option<f64> {
+        if let Operand::Const(value) = self { Some(value) } else { None }
+    }
+}
+
+impl From<f64> for Operand {
+    fn from(value: f64) -> Self {
+        Operand::Const(value)
+    }
+}
+
+impl From<Var> for Operand {
+    fn from(var: Var) -> Self {
+        Operand::Var(var)
+    }
+}
+
+/// Fills up an operator's operands to three.
+pub fn padded(args: &[Operand]) -> [Operand; 3] {
+    std::array::from_fn(|index| args.get(index).copied().unwrap_or(Operand::ZERO))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stmt {
+    Set { to: Var, op: Op, args: [Operand; 3] },
+    /// Starts the stream of the place with this name, for the current career.
+    Seed { stream: Var, name: u64 },
+    /// For [`Dice::Chance`], `count` is the probability.
+    Roll { to: Var, stream: Var, dice: Dice, count: Operand, sides: Operand },
+    Block { label: Label, body: Vec<Stmt> },
+    /// Repeats until an `Exit`. Each return to the top is one of the career's rounds, unless there is no `runaway`.
+    Loop { label: Label, body: Vec<Stmt>, runaway: Option<FaultId> },
+    /// If the condition holds, goes on after the enclosing `Block` or `Loop` labelled `from`.
+    Exit { from: Label, condition: Operand, onward: Label },
+    /// Fails the career unless `holds`. The fault's message may show one value.
+    Check { holds: Operand, fault: FaultId, shown: Operand },
+    /// Hands values to whoever runs the program: a line of a journal, or the totals at a year's end.
+    Note { id: u32, values: Vec<Operand> },
+}
+
+impl Stmt {
+    pub fn set(to: Var, op: Op, args: &[Operand]) -> Stmt {
+        Stmt::Set { to, op, args: padded(args) }
+    }
+
+    /// The values that this statement itself reads, not counting streams or nested statements.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> {
+        let (listed, more): (&[Operand], _) = match self {
+            Stmt::Set { args, .. } => (args, [None, None]),
+            Stmt::Note { values, .. } => (values, [None, None]),
+            Stmt::Roll { count, sides, .. } => (&[], [Some(*count), Some(*sides)]),
+            Stmt::Check { holds, shown, .. } => (&[], [Some(*holds), Some(*shown)]),
+            Stmt::Exit { condition, .. } => (&[], [Some(*condition), None]),
+            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } => (&[], [None, None]),
+        };
+        listed.iter().copied().chain(more.into_iter().flatten())
+    }
+
+    pub fn written(&self) -> Option<Var> {
+        if let Stmt::Set { to, .. } | Stmt::Roll { to, .. } = self { Some(*to) } else { None }
+    }
+
+    /// The amount added, if this is `x = x + amount` or `x = x - amount`.
+    pub fn increment(&self) -> Option<(Op, Operand)> {
+        match self {
+            Stmt::Set { to, op: op @ (Op::Add | Op::Sub), args: [Operand::Var(from), amount, _] } if from == to && amount.var() != Some(*to) => {
+                Some((*op, *amount))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn body(&self) -> &[Stmt] {
+        if let Stmt::Block { body, .. } | Stmt::Loop { body, .. } = self { body } else { &[] }
+    }
+
+    pub fn body_mut(&mut self) -> Option<&mut Vec<Stmt>> {
+        if let Stmt::Block { body, .. } | Stmt::Loop { body, .. } = self { Some(body) } else { None }
+    }
+}
+
+/// Visits every statement in program order, each before those nested in it.
+pub fn walk<'p>(body: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        walk(stmt.body(), visit);
+    }
+}
+
+/// Something that can go wrong in a career, and the text that is to blame.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub place: Place,
+    /// `{}` stands for the value that the check shows.
+    pub message: String,
+    pub hint: Option<&'static str>,
+}
+
+impl Fault {
+    pub fn error(&self, shown: f64) -> Error {
+        let error = self.place.error(self.message.replacen("{}", &text::significant(shown, 10), 1));
+        self.hint.into_iter().fold(error, Error::hint)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub body: Vec<Stmt>,
+    /// What a career reports, read when it ends.
+    pub outputs: Vec<Operand>,
+    pub vars: u32,
+    pub labels: u32,
+    /// What [`Op::Lookup`] refers to.
+    pub tables: Vec<Arc<Steps>>,
+    pub faults: Arc<Vec<Fault>>,
+    /// The most loop rounds that one career may take.
+    pub max_rounds: u64,
+}
+
+impl Program {
+    pub fn new_var(&mut self) -> Var {
+        self.vars += 1;
+        self.vars - 1
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    pub fn new_table(&mut self, steps: Steps) -> Op {
+        let index = self.tables.iter().rposition(|table| **table == steps).unwrap_or_else(|| {
+            self.tables.push(Arc::new(steps));
+            self.tables.len() - 1
+        });
+        Op::Lookup(index as u32)
+    }
+
+    /// The value of `op` on plain numbers.
+    #[inline(always)]
+    pub fn apply(&self, op: Op, [a, b, c]: [f64; 3]) -> f64 {
+        match op {
+            Op::Lookup(table) => self.tables[table as usize].at(a),
+            _ => op.apply(a, b, c),
+        }
+    }
+
+    /// The error for a career that passed the limit on rounds in this loop.
+    pub fn runaway(&self, fault: FaultId) -> Error {
+        self.faults[fault as usize].error(self.max_rounds as f64).hint("if it really needs so many, raise --max-rounds")
+    }
+}

@@ -1,0 +1,86 @@
+//! Lines over a setting or over the years, each with a band.
+
+use plotters::prelude::{Color, DrawingBackend};
+
+use super::canvas::{Align, Axis, Canvas, Drawn, QUIET, WIDTH, below_legend, colour, fitted, text_width};
+
+const MOST_LINES: usize = 20;
+/// More bands than this hide one another.
+const MOST_BANDS: usize = 4;
+const MOST_POINTS: usize = 400;
+
+pub struct Lines {
+    pub x_title: String,
+    pub y_title: String,
+    /// Each position along the bottom, and its label. Choices stand at 0, 1, 2 and so on.
+    pub positions: Vec<(f64, String)>,
+    pub percent: bool,
+    pub lines: Vec<Line>,
+    /// A level to mark, such as a goal.
+    pub level: Option<f64>,
+}
+
+pub struct Line {
+    pub name: String,
+    /// One for each position; `None` is a gap.
+    pub points: Vec<Option<Point>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub value: f64,
+    pub band: Option<(f64, f64)>,
+}
+
+impl Lines {
+    fn names(&self) -> Vec<String> {
+        self.lines.iter().take(MOST_LINES).map(|line| line.name.clone()).collect()
+    }
+
+    pub(super) fn height(&self) -> f64 {
+        below_legend(&self.names()) + 340.0
+    }
+
+    pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>) -> Drawn {
+        let lines = &self.lines[..self.lines.len().min(MOST_LINES)];
+        let band_of = |point: &Point| point.band.filter(|_| lines.len() <= MOST_BANDS).unwrap_or((point.value, point.value));
+        let values = lines.iter().flat_map(|line| line.points.iter().flatten()).flat_map(|point| [point.value, band_of(point).0, band_of(point).1]);
+        let y = Axis { percent: self.percent, ..Axis::over(values.chain(self.level), canvas.height - 56.0, below_legend(&self.names())).padded() };
+        let frame = Axis::over([], 110.0, WIDTH - 24.0);
+        let inset = (frame.to - frame.from) / (2.0 * self.positions.len() as f64).clamp(2.0, 30.0);
+        let x = match self.positions[..] {
+            [(only, _)] => Axis::over([only - 1.0, only + 1.0], frame.from, frame.to),
+            _ => Axis::over(self.positions.iter().map(|(position, _)| *position), frame.from + inset, frame.to - inset),
+        };
+        canvas.legend(&self.names(), colour)?;
+        canvas.y_ticks(y, frame)?;
+        canvas.line(&[(frame.from, y.from), (frame.to, y.from)], QUIET, 1.0)?;
+        let mut free_from = 0.0;
+        for (position, label) in &self.positions {
+            let label = fitted(label, ((frame.to - frame.from) / self.positions.len() as f64 - 8.0).max(90.0));
+            if x.at(*position) - text_width(&label) / 2.0 >= free_from {
+                canvas.text(&label, (x.at(*position), y.from + 16.0), Align::Centre, QUIET)?;
+                free_from = x.at(*position) + text_width(&label) / 2.0 + 8.0;
+            }
+        }
+        self.level.into_iter().try_for_each(|level| canvas.line(&[(frame.from, y.at(level)), (frame.to, y.at(level))], QUIET, 1.0))?;
+        for (index, line) in lines.iter().enumerate() {
+            let points: Vec<_> = self.positions.iter().zip(&line.points).map(|((position, _), point)| Some((x.at(*position), (*point)?))).collect();
+            for stretch in points.split(Option::is_none).filter(|stretch| !stretch.is_empty()) {
+                let stretch: Vec<_> = stretch.iter().flatten().step_by(points.len().div_ceil(MOST_POINTS)).collect();
+                let (lower, upper): (Vec<_>, Vec<_>) = stretch.iter().map(|(x, point)| ((*x, y.at(band_of(point).0)), (*x, y.at(band_of(point).1)))).unzip();
+                match (&lower[..], &upper[..]) {
+                    _ if lower == upper => {}
+                    ([low], [high]) => canvas.rectangle((low.0 - 8.0, low.1), (high.0 + 8.0, high.1), colour(index).mix(0.2))?,
+                    _ => canvas.polygon(&lower.iter().chain(upper.iter().rev()).copied().collect::<Vec<_>>(), colour(index).mix(0.2))?,
+                }
+                let spots: Vec<_> = stretch.iter().map(|(x, point)| (*x, y.at(point.value))).collect();
+                canvas.line(&spots, colour(index), 2.0)?;
+                spots.iter().filter(|_| points.len() <= 40 || spots.len() == 1).try_for_each(|spot| canvas.dot(*spot, 3.0, colour(index)))?;
+            }
+        }
+        let cut = if lines.len() < self.lines.len() { format!(" (the first {MOST_LINES} of {} lines)", self.lines.len()) } else { String::new() };
+        canvas.x_title(&format!("{}{cut}", self.x_title), frame)?;
+        canvas.y_title(&self.y_title, y)
+    }
+}

@@ -1,0 +1,115 @@
+//! What to simulate: rulebooks, a character, house rules and a plan, from a file, a shipped name or a bare activity.
+
+mod file;
+mod record;
+mod settings;
+mod target;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use file::Entry;
+pub use record::{Method, Record};
+pub use settings::Setting;
+pub use target::{Repeats, has_extension, parse_count, shipped_scenarios};
+
+use crate::error::{Error, Place};
+use crate::lang::ast::Kind;
+use crate::lang::{Formula, ItemId, Library};
+use crate::text::quoted_list;
+
+pub const MAX_CAREERS: u64 = 1_000_000_000_000;
+
+/// A character, the rules that he lives by, and his plan.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// Heads the results.
+    pub title: String,
+    /// How many careers to simulate.
+    pub careers: u64,
+    /// The same seed gives the same careers.
+    pub seed: u64,
+    /// The most loop rounds that one career may take.
+    pub max_rounds: u64,
+    pub(crate) library: Arc<Library>,
+    /// The values of rules and states that differ from the rulebooks'.
+    pub(crate) settings: BTreeMap<ItemId, Arc<Formula>>,
+    pub(crate) days: Option<f64>,
+    pub(crate) stop: Option<Arc<Formula>>,
+    pub(crate) plan: Vec<Step>,
+    /// Conditions whose chance is wanted.
+    pub(crate) asks: Vec<Arc<Formula>>,
+    /// The expression of `roll`, which has no plan.
+    pub(crate) value: Option<Arc<Formula>>,
+}
+
+/// An outcome's name, and where the scenario gives it.
+pub type Mention = (String, Place);
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub label: String,
+    pub activity: ItemId,
+    pub inputs: BTreeMap<String, Arc<Formula>>,
+    pub times: Option<u64>,
+    pub until: Vec<Mention>,
+    pub every: Option<f64>,
+    pub when: Option<Arc<Formula>>,
+    pub earn: Vec<(Mention, Arc<Formula>)>,
+    pub place: Place,
+}
+
+impl Scenario {
+    pub(crate) fn new(title: impl Into<String>, library: Library) -> Self {
+        Scenario {
+            title: title.into(),
+            careers: 1_000_000,
+            seed: 1,
+            max_rounds: 1_000_000,
+            library: Arc::new(library),
+            settings: BTreeMap::new(),
+            days: None,
+            stop: None,
+            plan: Vec::new(),
+            asks: Vec::new(),
+            value: None,
+        }
+    }
+
+    /// Whether the plan starts over when it ends.
+    pub(crate) fn repeats(&self) -> bool {
+        !self.plan.is_empty() && (self.days.is_some() || self.stop.is_some())
+    }
+}
+
+impl Step {
+    /// One try of the activity called `name`.
+    pub fn new(library: &Library, name: &str, place: Place) -> Result<Self, Error> {
+        let (qualifier, bare) = name.rsplit_once('.').map_or((None, name), |(book, bare)| (Some(book), bare));
+        let found = library.find_where(crate::lang::Scope::All { first: None }, qualifier, bare, |kind| kind == Kind::Activity);
+        let activity = found.map_err(|error| error.at(place.clone()))?.ok_or_else(|| {
+            let books = quoted_list(library.books().map(|book| &book.name), "or");
+            place.error(format!("there is no activity `{name}` in {books}")).suggest(name, library.items(Kind::Activity).map(|item| library.qualified(item)))
+        })?;
+        Ok(Step { label: bare.into(), activity, inputs: BTreeMap::new(), times: None, until: Vec::new(), every: None, when: None, earn: Vec::new(), place })
+    }
+
+    pub fn until_success(&mut self, library: &Library) {
+        self.until = library.successes(self.activity).into_iter().map(|name| (name.into(), self.place.clone())).collect();
+    }
+
+    /// The error for a step that lacks required inputs, naming them all.
+    pub fn missing_inputs(&self, library: &Library) -> Error {
+        let inputs = library.inputs(library.latest(self.activity)).unwrap_or_default();
+        let missing: Vec<&str> = inputs
+            .iter()
+            .filter(|(param, _)| param.default.is_none() && !self.inputs.contains_key(&param.name.text))
+            .map(|(param, _)| param.name.text.as_str())
+            .collect();
+        let activity = library.qualified(self.activity);
+        self.place
+            .error(format!("`{activity}` needs a value for {}", quoted_list(&missing, "and")))
+            .hint(format!("give `--set {}=...`, or `with = {{ {} = ... }}` in a scenario", missing[0], missing[0]))
+            .hint(format!("`downtime rules {activity}` explains each input"))
+    }
+}

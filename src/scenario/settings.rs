@@ -1,0 +1,142 @@
+//! `NAME=VALUE`: finding the rule, state or input that a name means, and giving it a value.
+
+use std::sync::Arc;
+
+use super::Scenario;
+use crate::error::{Error, Result};
+use crate::lang::ast::{Body, Expr, Kind, Param};
+use crate::lang::{Formula, ItemId, Origin, Version};
+use crate::text::quoted_list;
+
+/// Something that a scenario can give a value to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setting {
+    /// A rule or a state.
+    Item(ItemId),
+    Input { step: usize, name: String },
+}
+
+impl Scenario {
+    /// Applies `NAME=VALUE`, where the name is a rule's, a state's or an input's.
+    pub fn set(&mut self, assignment: &str) -> Result<()> {
+        self.set_all("--set", [assignment])
+    }
+
+    /// Applies each `NAME=VALUE` that came with `flag`, refusing two for one setting.
+    pub(crate) fn set_all<'a>(&mut self, flag: &str, assignments: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let (origin, mut seen) = (Origin::flag(flag), Vec::new());
+        for assignment in assignments {
+            let (name, value) = assignment
+                .split_once('=')
+                .ok_or_else(|| Error::new(format!("`{flag} {assignment}` has no `=`")).hint("write NAME=VALUE, as in `retry_cost=25%`"))?;
+            let name = name.trim();
+            let place = origin.source(name, value.trim()).0.place(0..name.len());
+            let setting = self.setting(name).map_err(|error| error.at(place.clone()))?;
+            if seen.contains(&setting) {
+                return Err(place.error(format!("`{}` is set twice", self.qualified_name(&setting))));
+            }
+            self.assign(&setting, Formula::parse(&origin, name, value)?)?;
+            seen.push(setting);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn step_inputs(&self, step: usize) -> Vec<(&Param, Version<'_>)> {
+        self.library.inputs(self.library.latest(self.plan[step].activity)).unwrap_or_default()
+    }
+
+    /// Every input, state and rule that can be set.
+    pub(crate) fn all_settings(&self) -> Vec<Setting> {
+        let inputs = (0..self.plan.len())
+            .flat_map(|step| self.step_inputs(step).into_iter().map(move |(param, _)| Setting::Input { step, name: param.name.text.clone() }));
+        let items = [Kind::State, Kind::Rule].into_iter().flat_map(|kind| self.library.items(kind)).map(Setting::Item);
+        inputs.chain(items).filter(|setting| !self.bare_name(setting).starts_with('_')).collect()
+    }
+
+    pub(crate) fn bare_name<'a>(&'a self, setting: &'a Setting) -> &'a str {
+        match setting {
+            Setting::Item(item) => self.library.name(*item),
+            Setting::Input { name, .. } => name,
+        }
+    }
+
+    /// `highlevel.auto_fail` or `invisibility.cost`.
+    pub(crate) fn qualified_name(&self, setting: &Setting) -> String {
+        match setting {
+            Setting::Item(item) => self.library.qualified(*item),
+            Setting::Input { step, name } => format!("{}.{name}", self.plan[*step].label),
+        }
+    }
+
+    /// The bare name where that is enough, else the qualified one.
+    pub(crate) fn shortest_name(&self, setting: &Setting) -> String {
+        let bare = self.bare_name(setting);
+        if self.setting(bare).is_ok() { bare.into() } else { self.qualified_name(setting) }
+    }
+
+    pub(crate) fn setting(&self, name: &str) -> Result<Setting> {
+        self.setting_among(name, "rule, state or input", |_| true)
+    }
+
+    /// The one wanted setting that `name` means; `noun` says what is wanted, for the error.
+    pub(crate) fn setting_among(&self, name: &str, noun: &str, wanted: impl Fn(&Setting) -> bool) -> Result<Setting> {
+        let all = self.all_settings();
+        let bare = name.rsplit('.').next().unwrap_or(name);
+        let named = || all.iter().filter(|setting| self.bare_name(setting) == bare && (bare == name || self.qualified_name(setting) == name));
+        match named().filter(|setting| wanted(setting)).collect::<Vec<_>>()[..] {
+            [only] => Ok(only.clone()),
+            [] if name.starts_with('_') => Err(Error::new(format!("`{name}` cannot be set: a name that starts with `_` is the rulebook's own"))),
+            [] => {
+                let error = Error::new(format!("there is no {noun} called `{name}`"));
+                let Some(other) = named().next() else {
+                    let spelled = |setting| if bare == name { self.bare_name(setting).into() } else { self.qualified_name(setting) };
+                    return Err(error.suggest::<String>(name, all.iter().filter(|setting| wanted(setting)).map(spelled)));
+                };
+                Err(error.hint(match other {
+                    Setting::Input { .. } => format!("`{name}` is an input, which goes under its step's `with`"),
+                    Setting::Item(item) if self.library.kind(*item) == Kind::State => format!("`{name}` is a state, which goes under [character]"),
+                    Setting::Item(_) => format!("`{name}` is a rule, which goes under [house_rules]"),
+                }))
+            }
+            ref several => Err(Error::new(format!("`{name}` could mean more than one thing"))
+                .hint(format!("write {}", quoted_list(several.iter().map(|setting| self.qualified_name(setting)), "or")))),
+        }
+    }
+
+    pub(crate) fn param(&self, step: usize, name: &str) -> Option<(&Param, Version<'_>)> {
+        self.step_inputs(step).into_iter().find(|(param, _)| param.name.text == name)
+    }
+
+    /// The value that the rulebook gives, if any, and the declaration that it stands in.
+    pub(crate) fn default_of(&self, setting: &Setting) -> Option<(&Expr, Version<'_>)> {
+        match setting {
+            Setting::Item(item) => {
+                let version = self.library.latest(*item);
+                if let Body::Value(value) = &version.declaration.body { Some((value, version)) } else { None }
+            }
+            Setting::Input { step, name } => self.param(*step, name).and_then(|(param, owner)| Some((param.default.as_ref()?, owner))),
+        }
+    }
+
+    pub(crate) fn formula_of(&self, setting: &Setting) -> Option<&Arc<Formula>> {
+        match setting {
+            Setting::Item(item) => self.settings.get(item),
+            Setting::Input { step, name } => self.plan[*step].inputs.get(name),
+        }
+    }
+
+    /// The text of the value in force.
+    pub(crate) fn text_of(&self, setting: &Setting) -> Option<&str> {
+        let default = || self.default_of(setting).map(|(value, owner)| owner.source.slice(value.span));
+        self.formula_of(setting).map(|formula| formula.text()).or_else(default)
+    }
+
+    pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {
+        formula.refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)))?;
+        match setting {
+            Setting::Item(item) => self.settings.insert(*item, formula),
+            Setting::Input { step, name } => self.plan[*step].inputs.insert(name.clone(), formula),
+        };
+        Ok(())
+    }
+}

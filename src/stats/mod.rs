@@ -1,0 +1,13 @@
+//! From careers to figures: sums that merge in a fixed order, histograms, intervals, and the summary of a run.
+
+mod distribution;
+mod histogram;
+mod interval;
+mod moments;
+mod summary;
+
+pub use distribution::Distribution;
+pub use histogram::Histogram;
+pub use interval::{Estimate, Z95};
+pub use moments::{Moments, Products, Sums};
+pub use summary::{Figure, Summary, Total};

@@ -1,0 +1,183 @@
+//! One scenario, sampled or solved.
+
+use super::sampler::{STRETCH, Sampler, batches};
+use crate::compile::{Compiled, Layout, MetricKind, Purpose, compile, verify};
+use crate::engine::Progress;
+use crate::engine::exact::{self, Effort};
+use crate::engine::single::Single;
+use crate::error::{Error, Result};
+use crate::lang::ItemId;
+use crate::program::luck::Luck;
+use crate::scenario::{Method, Scenario, Setting};
+use crate::stats::{Distribution, Estimate, Summary, Total};
+use crate::text::{count, significant};
+
+/// `--precision` first looks after this many careers, and then each time that they have doubled.
+const FIRST_LOOK: u64 = 4 * STRETCH;
+
+/// The results of one scenario.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// As it was run: its careers are those that a precision took.
+    pub(crate) scenario: Scenario,
+    pub(crate) method: Method,
+    pub(crate) summary: Summary,
+    /// What the user should know: settings that do nothing, and a precision that was not met.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Run {
+    /// The mean of a row of the summary, such as `gold` or `ring.cursed_rate`.
+    pub fn estimate(&self, metric: &str) -> Option<Estimate> {
+        self.summary.figure(metric)?.estimate
+    }
+
+    /// The smallest value of a metric with at least `share` of the careers at or below it.
+    pub fn percentile(&self, metric: &str, share: f64) -> Option<f64> {
+        self.summary.figure(metric)?.percentile(share)
+    }
+}
+
+/// Finds a scenario's results on all cores. `progress` follows the work, and can stop it.
+pub fn run(scenario: &Scenario, method: &Method, progress: &Progress) -> Result<Run> {
+    check_rulebooks(scenario)?;
+    let compiled = compile(scenario, purpose(method))?;
+    let mut notes = unread_settings(scenario, &compiled);
+    let summary = match method {
+        Method::Sample => {
+            progress.expect(scenario.careers);
+            sample(scenario, &compiled, scenario.careers, progress, |_| false)?
+        }
+        Method::Exact => solve(scenario, &compiled, Effort::FULL, |_| true, progress)?,
+        Method::Precision { within, metrics } => to_precision(scenario, &compiled, *within, metrics, progress, &mut notes)?,
+    };
+    finish(scenario, method, summary, notes)
+}
+
+/// As [`run`] by sampling, but shows `partial` the results so far, early on and whenever the careers have doubled.
+pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl FnMut(Run)) -> Result<Run> {
+    check_rulebooks(scenario)?;
+    let compiled = compile(scenario, Purpose::Sample)?;
+    let notes = unread_settings(scenario, &compiled);
+    let summary = sample(scenario, &compiled, FIRST_LOOK, progress, |summary| {
+        finish(scenario, &Method::Sample, summary.clone(), notes.clone()).into_iter().for_each(&mut partial);
+        false
+    })?;
+    finish(scenario, &Method::Sample, summary, notes)
+}
+
+fn finish(scenario: &Scenario, method: &Method, summary: Summary, notes: Vec<String>) -> Result<Run> {
+    match summary.why_nothing_happened() {
+        Some(reason) => Err(Error::new(reason)),
+        None => Ok(Run { scenario: Scenario { careers: summary.careers.unwrap_or(scenario.careers), ..scenario.clone() }, method: method.clone(), summary, notes }),
+    }
+}
+
+pub fn purpose(method: &Method) -> Purpose {
+    if *method == Method::Exact { Purpose::Solve } else { Purpose::Sample }
+}
+
+/// Checks a user's rulebooks whole, also the parts that the plan does not reach.
+pub fn check_rulebooks(scenario: &Scenario) -> Result<()> {
+    let is_own: Vec<bool> = scenario.library.books().map(|book| !scenario.is_shipped(&book.name)).collect();
+    verify(scenario, |book| is_own[book])
+}
+
+/// Why a rule or a state cannot matter to the plan, if it cannot.
+pub fn why_unread(scenario: &Scenario, compiled: &Compiled, item: ItemId) -> Option<String> {
+    let name = scenario.shortest_name(&Setting::Item(item));
+    match compiled.ruled_out.iter().find(|(other, _)| *other == item) {
+        _ if compiled.reads.contains(&item) => None,
+        Some((_, condition)) => Some(format!("the plan never gets as far as `{name}`, because of `{condition}`")),
+        None => Some(format!("the plan never reads `{name}`")),
+    }
+}
+
+pub fn unread_settings(scenario: &Scenario, compiled: &Compiled) -> Vec<String> {
+    let reasons = scenario.settings.keys().filter_map(|item| why_unread(scenario, compiled, *item));
+    reasons.map(|reason| format!("A setting has no effect: {reason}.")).collect()
+}
+
+/// Samples the scenario's careers, pausing at `first_look` and each doubling of it to ask `enough` about the summary so far.
+pub fn sample(scenario: &Scenario, compiled: &Compiled, first_look: u64, progress: &Progress, mut enough: impl FnMut(&Summary) -> bool) -> Result<Summary> {
+    let programs = [compiled];
+    let batches = batches(&programs, Luck::new(scenario.seed))?;
+    let mut sampler = Sampler::new(&programs, &batches).map_err(|(_, error)| error)?;
+    sampler.track_summary(0, true);
+    let mut careers = first_look;
+    loop {
+        sampler.run_to(careers.min(scenario.careers), progress).map_err(|(_, error)| error)?;
+        let summary = sampler.summary(0)?;
+        if careers >= scenario.careers || enough(&summary) {
+            return Ok(summary);
+        }
+        careers *= 2;
+    }
+}
+
+pub fn unknown_metric(name: &str, layout: &Layout) -> Error {
+    Error::new(format!("the results have no metric `{name}`")).suggest(name, layout.names())
+}
+
+/// The careers that it would take for a metric's 95% margin to come within that share of its mean.
+fn careers_needed(summary: &Summary, compiled: &Compiled, name: &str, within: f64) -> f64 {
+    let is_constant = compiled.layout.metric(name).is_some_and(|metric| compiled.program.outputs[metric.output].constant().is_some());
+    let careers = summary.careers.unwrap_or(0) as f64;
+    match summary.figure(name).and_then(|figure| Some((figure.estimate?, figure.unsettled))) {
+        _ if is_constant => 0.0,
+        // With no spread seen, a career that differs may still come once in a third as many as have been run.
+        Some((estimate, false)) if estimate.mean != 0.0 && estimate.error.is_some() => {
+            (careers * (estimate.margin() / (within * estimate.mean)).powi(2)).max(3.0 / within)
+        }
+        _ => f64::INFINITY,
+    }
+}
+
+pub fn to_precision(scenario: &Scenario, compiled: &Compiled, within: f64, metrics: &[String], progress: &Progress, notes: &mut Vec<String>) -> Result<Summary> {
+    let defaults = if scenario.value.is_some() { &["value"][..] } else { &["gold", "days"] };
+    let metrics: Vec<&str> = if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
+    if let Some(unknown) = metrics.iter().find(|name| !compiled.layout.names().any(|known| known == **name)) {
+        return Err(unknown_metric(unknown, &compiled.layout));
+    }
+    let needed = |summary: &Summary, name: &str| careers_needed(summary, compiled, name, within);
+    let mut expected = 0;
+    let summary = sample(scenario, compiled, FIRST_LOOK, progress, |summary| {
+        let most = metrics.iter().map(|name| needed(summary, name)).fold(0.0, f64::max);
+        let planned = (most.min(scenario.careers as f64) as u64).next_power_of_two().min(scenario.careers).max(expected);
+        progress.expect(planned - std::mem::replace(&mut expected, planned));
+        most <= summary.careers.unwrap_or(0) as f64
+    })?;
+    let careers = summary.careers.unwrap_or(0);
+    for name in metrics.iter().filter(|name| needed(&summary, name) > careers as f64) {
+        let outlook = match needed(&summary, name) {
+            f64::INFINITY if summary.mean(name) == 0.0 => "its mean is 0 so far, and no share of 0 can be reached".into(),
+            f64::INFINITY => "its mean has not settled".into(),
+            careers => format!("that would take about {}; raise --careers", count(careers as u64, "career")),
+        };
+        notes.push(format!("The precision of {}% was not met for `{name}` at the cap of {}: {outlook}.", significant(within * 100.0, 6), count(careers, "career")));
+    }
+    Ok(summary)
+}
+
+/// Solves a program that was compiled for it, with the distributions of the metrics that `wanted` picks.
+pub fn solve(scenario: &Scenario, compiled: &Compiled, effort: Effort, wanted: impl Fn(&str) -> bool, progress: &Progress) -> Result<Summary> {
+    // One sampled career finds a loop that never ends much sooner than following all of them would.
+    Single::new(&compiled.program, Luck::new(scenario.seed)).career(1, &mut ())?;
+    let metrics = compiled.layout.metrics.iter().filter(|metric| metric.kind != MetricKind::Share && wanted(&metric.name));
+    let solution = exact::solve(&compiled.program, &metrics.map(|metric| metric.output).collect::<Vec<_>>(), effort, progress)?;
+    let total = |odds: exact::Odds| Total {
+        mean: Estimate::exact(tidy(odds.mean)),
+        std_dev: odds.std_dev.map(tidy),
+        min: odds.min.map(tidy),
+        max: odds.max.map(tidy),
+        nonzero: Some(tidy(odds.nonzero)),
+        distribution: odds.points.map(Distribution::new),
+    };
+    let totals: Vec<Total> = solution.outputs.into_iter().map(total).collect();
+    Ok(Summary { left_out: solution.left_out, ..Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))? })
+}
+
+/// Drops the last digits, which are only rounding, so that the mean of a d20 reads 10.5.
+fn tidy(value: f64) -> f64 {
+    if value.fract() == 0.0 { value } else { format!("{value:.12e}").parse().unwrap_or(value) }
+}

@@ -1,0 +1,234 @@
+//! Runs careers on all cores and tallies them. Several programs can run on the same luck, so that differences are paired.
+//!
+//! Careers are cut into fixed stretches, whose sums merge along a fixed tree. So no thread waits for another, and the
+//! result is the same to the last bit however the work was shared.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::compile::{Compiled, MetricKind};
+use crate::engine::Progress;
+use crate::engine::batch::{Batch, Column, Runner, Vectors};
+use crate::error::{Error, Result};
+use crate::program::luck::Luck;
+use crate::program::{Operand, SLACK};
+use crate::stats::{Estimate, Histogram, Moments, Products, Sums, Summary, Total};
+
+/// The careers in one stretch.
+pub const STRETCH: u64 = 4096;
+
+/// What is tallied for each career.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Series {
+    Output { program: usize, output: usize },
+    /// One series less another, both of them outputs.
+    Difference(usize, usize),
+}
+
+/// One thread's machines and counts.
+struct Worker<'b> {
+    runners: Vec<Runner<'b>>,
+    sums: Sums,
+    histograms: Vec<Option<Histogram>>,
+    differences: Vec<Vec<f64>>,
+}
+
+/// An error, and which of the programs met it.
+pub type Failure = (usize, Error);
+
+pub struct Sampler<'b> {
+    programs: &'b [&'b Compiled],
+    batches: &'b [Batch<'b>],
+    vectors: Vectors,
+    series: Vec<(Series, bool)>,
+    known: FxHashMap<Series, usize>,
+    /// Each program's outputs in career 1.
+    first_career: Vec<Vec<f64>>,
+    products: Products,
+    moments: Moments,
+    workers: Vec<Mutex<Option<Worker<'b>>>>,
+}
+
+pub fn batches<'p>(programs: &[&'p Compiled], luck: Luck) -> Result<Vec<Batch<'p>>> {
+    let vectors = Vectors::chosen()?;
+    Ok(programs.iter().map(|compiled| Batch::new(&compiled.program, luck, vectors)).collect())
+}
+
+impl<'b> Sampler<'b> {
+    /// Runs career 1 at once, so that a plan which always fails is refused without a wait.
+    pub fn new(programs: &'b [&'b Compiled], batches: &'b [Batch<'b>]) -> Result<Self, Failure> {
+        let first_career = (0..).zip(batches).map(|(program, batch)| batch.single().career(1, &mut ()).map_err(|error| (program, error)));
+        Ok(Sampler {
+            programs,
+            batches,
+            vectors: batches[0].vectors(),
+            series: Vec::new(),
+            known: FxHashMap::default(),
+            first_career: first_career.collect::<Result<_, _>>()?,
+            products: Products::default(),
+            moments: Moments::default(),
+            workers: (0..=rayon::current_num_threads()).map(|_| Mutex::new(None)).collect(),
+        })
+    }
+
+    fn track(&mut self, series: Series, origin: f64, with_histogram: bool) -> usize {
+        let index = *self.known.entry(series).or_insert_with(|| {
+            self.series.push((series, false));
+            self.products.origins.push(if origin.is_finite() { origin } else { 0.0 });
+            self.series.len() - 1
+        });
+        self.series[index].1 |= with_histogram;
+        index
+    }
+
+    /// Outputs that are the same variable are tallied once.
+    fn series_of(&self, program: usize, output: usize) -> Series {
+        let outputs: &[Operand] = &self.programs[program].program.outputs;
+        Series::Output { program, output: outputs.iter().position(|other| *other == outputs[output]).unwrap_or(output) }
+    }
+
+    pub fn track_output(&mut self, program: usize, output: usize, with_histogram: bool) -> usize {
+        self.track(self.series_of(program, output), self.first_career[program][output], with_histogram)
+    }
+
+    pub fn track_difference(&mut self, from: usize, less: usize) -> usize {
+        self.track(Series::Difference(from, less), difference(self.products.origins[from], self.products.origins[less]), false)
+    }
+
+    pub fn track_together(&mut self, series: &[usize]) {
+        series.iter().for_each(|a| series.iter().for_each(|b| self.products.pair(*a, *b)));
+    }
+
+    /// Tracks all that [`Self::summary`] needs of a program. A step's shares never get percentiles.
+    pub fn track_summary(&mut self, program: usize, with_histograms: bool) {
+        let compiled = self.programs[program];
+        for output in 0..compiled.program.outputs.len() {
+            self.track_output(program, output, false);
+        }
+        for metric in compiled.layout.metrics.iter().filter(|metric| with_histograms && metric.kind != MetricKind::Share) {
+            self.track_output(program, metric.output, true);
+        }
+        for ratio in &compiled.layout.ratios {
+            let pair = [ratio.numerator, ratio.denominator].map(|output| self.track_output(program, output, false));
+            self.track_together(&pair);
+        }
+    }
+
+    pub fn careers(&self) -> u64 {
+        self.moments.careers
+    }
+
+    /// Runs on until there are `careers` in all. Stopping at [`STRETCH`] times a power of two, and doubling from there,
+    /// gives the same bits as running them at once.
+    pub fn run_to(&mut self, careers: u64, progress: &Progress) -> Result<(), Failure> {
+        if careers > self.careers() {
+            let more = self.run(self.careers(), careers - self.careers(), progress, &AtomicU64::new(u64::MAX))?;
+            self.moments = std::mem::take(&mut self.moments).and(more);
+        }
+        Ok(())
+    }
+
+    /// `failed_at` lets later stretches stop, while earlier ones go on in case they hold a lower failing career.
+    fn run(&self, before: u64, count: u64, progress: &Progress, failed_at: &AtomicU64) -> Result<Moments, Failure> {
+        progress.proceed().map_err(|error| (0, error))?;
+        if failed_at.load(Relaxed) < before {
+            return Ok(Moments::default());
+        }
+        if count <= STRETCH {
+            return self.stretch(before, count, progress).inspect_err(|_| drop(failed_at.fetch_min(before, Relaxed)));
+        }
+        let half = count.next_power_of_two() / 2;
+        let (earlier, later) = rayon::join(|| self.run(before, half, progress, failed_at), || self.run(before + half, count - half, progress, failed_at));
+        Ok(earlier?.and(later?))
+    }
+
+    fn stretch(&self, before: u64, count: u64, progress: &Progress) -> Result<Moments, Failure> {
+        let lanes = self.batches.iter().map(Batch::lanes).min().unwrap_or(1);
+        let thread = rayon::current_thread_index().map_or(0, |index| index + 1) % self.workers.len();
+        let mut worker = self.workers[thread].lock().unwrap_or_else(PoisonError::into_inner);
+        let worker = worker.get_or_insert_with(|| Worker {
+            runners: self.batches.iter().map(|batch| batch.runner(lanes)).collect(),
+            sums: Sums::new(&self.products),
+            histograms: self.series.iter().map(|(_, wanted)| wanted.then(Histogram::default)).collect(),
+            differences: vec![Vec::new(); self.series.len()],
+        });
+        let mut unreported = 0;
+        for first in (before..before + count).step_by(lanes) {
+            let careers = lanes.min((before + count - first) as usize);
+            for (program, runner) in worker.runners.iter_mut().enumerate() {
+                runner.run(first + 1, careers, progress).map_err(|error| (program, error))?;
+                unreported += careers as u64;
+            }
+            self.tally(worker, careers);
+            // Short careers report less often, so that threads do not queue for the counter.
+            if worker.runners[0].rounds() > 256 {
+                progress.advance(std::mem::take(&mut unreported));
+            }
+        }
+        progress.advance(unreported);
+        Ok(worker.sums.take(count))
+    }
+
+    fn tally(&self, Worker { runners, sums, histograms, differences }: &mut Worker, careers: usize) {
+        let output = |series: usize| match self.series[series].0 {
+            Series::Output { program, output } => Some(runners[program].output(output)),
+            Series::Difference(..) => None,
+        };
+        for (index, (series, _)) in self.series.iter().enumerate() {
+            if let Series::Difference(from, less) = *series
+                && let (Some(from), Some(less)) = (output(from), output(less))
+            {
+                from.zip_into(less, careers, &mut differences[index], self.vectors, difference);
+            }
+            let column = output(index).unwrap_or(Column::Real(&differences[index]));
+            sums.add_column(&self.products, index, column, careers, self.vectors);
+            histograms[index].iter_mut().for_each(|histogram| histogram.add(column, careers, self.vectors));
+        }
+        sums.add_pairs(&self.products, |index| output(index).unwrap_or(Column::Real(&differences[index])), careers, self.vectors);
+    }
+
+    pub fn mean(&self, series: usize) -> f64 {
+        self.moments.mean(&self.products, series)
+    }
+
+    /// The standard error of a weighted sum of the means of series that were tracked together.
+    pub fn error(&self, weights: &[(usize, f64)]) -> Option<f64> {
+        self.moments.error(&self.products, weights).filter(|error| error.is_finite())
+    }
+
+    pub fn total(&self, series: usize) -> Total {
+        let workers: Vec<_> = self.workers.iter().map(|worker| worker.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+        let parts = workers.iter().filter_map(|worker| worker.as_ref()?.histograms[series].as_ref());
+        let (distribution, extremes) = self.series[series].1.then(|| Histogram::merge(parts)).unzip();
+        let error = self.error(&[(series, 1.0)]);
+        Total {
+            mean: Estimate { mean: self.mean(series), error },
+            std_dev: error.map(|error| error * (self.careers() as f64).sqrt()),
+            min: extremes.map(|(low, _)| low),
+            max: extremes.map(|(_, high)| high),
+            nonzero: distribution.as_ref().map(|distribution| distribution.share_where(|value| value != 0.0)),
+            distribution,
+        }
+    }
+
+    pub fn summary(&self, program: usize) -> Result<Summary> {
+        let compiled = self.programs[program];
+        let series: Vec<usize> = (0..compiled.program.outputs.len()).map(|output| self.known[&self.series_of(program, output)]).collect();
+        let totals: Vec<Total> = series.iter().map(|series| self.total(*series)).collect();
+        Summary::new(&compiled.layout, Some(self.careers()), &totals, |top, bottom| {
+            let (top, bottom) = (series[top], series[bottom]);
+            let (ratio, divisor) = (self.mean(top) / self.mean(bottom), self.mean(bottom));
+            let error = self.error(&[(top, 1.0 / divisor), (bottom, -ratio / divisor)])?;
+            Some((error, self.moments.covariance(&self.products, top, bottom)? / self.careers() as f64))
+        })
+    }
+}
+
+/// Rounded to the slack, so that a rule which adds exactly 1 gp differs by exactly 1 whatever the sums' last bits.
+#[inline(always)]
+fn difference(from: f64, less: f64) -> f64 {
+    let (exact, whole) = (from - less, (from - less).round_ties_even());
+    if (exact - whole).abs() < SLACK { whole } else { exact }
+}
