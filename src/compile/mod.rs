@@ -7,7 +7,7 @@ mod optimize;
 use std::collections::BTreeSet;
 
 pub use layout::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
-pub use lower::{outcomes_of, verify};
+pub use lower::{lower, outcomes_of, verify};
 
 use crate::error::Result;
 use crate::lang::ItemId;
@@ -54,7 +54,7 @@ pub struct Compiled {
 }
 
 pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
-    let mut compiled = lower::lower(scenario, purpose)?;
+    let mut compiled = lower(scenario, purpose)?;
     optimize::optimize(&mut compiled.program);
     compiled.layout.drop_unchanged(&compiled.program.outputs);
     Ok(compiled)

@@ -5,5 +5,7 @@ pub mod exact;
 mod flat;
 mod progress;
 pub mod single;
+#[cfg(test)]
+mod tests;
 
 pub use progress::Progress;

@@ -99,7 +99,8 @@ pub fn split(modifiers: &[Modifier]) -> (&[Modifier], &[Modifier]) {
     modifiers.split_at(modifiers.iter().position(|modifier| modifier.selects()).unwrap_or(modifiers.len()))
 }
 
-fn roll_pool(modifiers: &[Modifier], count: u32, sides: u32, draw: &mut impl FnMut(u32) -> u32, pool: &mut Vec<u64>) -> f64 {
+/// `draw(n)` rolls a plain die of `n` sides.
+pub fn roll_pool(modifiers: &[Modifier], count: u32, sides: u32, draw: &mut impl FnMut(u32) -> u32, pool: &mut Vec<u64>) -> f64 {
     let (each, later) = split(modifiers);
     pool.clear();
     for _ in 0..count {

@@ -3,10 +3,8 @@
 //! The result depends only on which values were added, not on their order or on how threads shared them: exact for up
 //! to 4,096 distinct values, and beyond that in buckets whose middles are within 0.1% of all that they hold.
 
-use std::array::from_fn;
-
 use super::Distribution;
-use crate::engine::batch::{BLOCK, Column, Vectors};
+use crate::engine::batch::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
 const MOST_DISTINCT: usize = 4096;
@@ -27,40 +25,33 @@ pub struct Histogram {
     distinct: usize,
     /// A page of buckets for each sign and exponent. Empty until there are too many distinct values.
     pages: Vec<Option<Box<[u64; BUCKETS_PER_PAGE]>>>,
+    /// The lowest and highest of what is in the buckets.
     extremes: Option<(f64, f64)>,
 }
 
 #[inline(always)]
-fn extremes<T: Number>(values: &[T]) -> (T, T) {
-    let (blocks, rest) = values.as_chunks::<BLOCK>();
-    let (mut lows, mut highs) = ([values[0]; BLOCK], [values[0]; BLOCK]);
-    for block in blocks {
-        lows = from_fn(|lane| if block[lane] < lows[lane] { block[lane] } else { lows[lane] });
-        highs = from_fn(|lane| if block[lane] > highs[lane] { block[lane] } else { highs[lane] });
-    }
-    let low = lows.iter().chain(rest).fold(values[0], |low, value| if *value < low { *value } else { low });
-    (low, highs.iter().chain(rest).fold(values[0], |high, value| if *value > high { *value } else { high }))
+fn extremes(values: &[i32]) -> (i32, i32) {
+    values.iter().fold((i32::MAX, i32::MIN), |(low, high), value| (low.min(*value), high.max(*value)))
+}
+
+/// Flips a negative double's bits so that all compare as integers, which vectorises; and flips them back.
+#[inline(always)]
+fn ordered(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 #[inline(always)]
-fn home(bits: u64) -> usize {
-    ((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as usize
+fn home(bits: u64) -> u32 {
+    ((bits ^ bits >> 29) as u32 ^ (bits >> 47) as u32).wrapping_mul(0x9e37_79b1) >> 16
 }
 
 impl Histogram {
     pub fn add(&mut self, column: Column, count: usize, vectors: Vectors) {
-        let (low, high) = match column {
-            Column::Same(value) => {
-                self.add_many(value, count as u64);
-                (value, value)
-            }
+        match column {
+            Column::Same(value) => self.add_many(value, count as u64),
             Column::Whole(values) => vectors.run(#[inline(always)] || self.add_whole(values)),
-            Column::Real(values) => vectors.run(#[inline(always)] || {
-                self.add_each(values);
-                extremes(values)
-            }),
-        };
-        self.reach(low, high);
+            Column::Real(values) => vectors.run(#[inline(always)] || self.add_each(values)),
+        }
     }
 
     fn reach(&mut self, low: f64, high: f64) {
@@ -69,7 +60,7 @@ impl Histogram {
     }
 
     #[inline(always)]
-    fn add_whole(&mut self, values: &[i32]) -> (f64, f64) {
+    fn add_whole(&mut self, values: &[i32]) {
         let (low, high) = extremes(values);
         if !self.widen_window(low.into(), high.into()) {
             self.add_each(values);
@@ -82,10 +73,17 @@ impl Histogram {
             }
             self.window[(i64::from(high) - self.window_start) as usize] += rest;
         } else {
-            let (window, start) = (&mut self.window[..], self.window_start);
-            values.iter().for_each(|value| window[(i64::from(*value) - start) as usize] += 1);
+            let (window, start) = (&mut self.window[..], self.window_start as i32);
+            let (blocks, rest) = values.as_chunks::<BLOCK>();
+            // SAFETY: the window has just been widened to hold the lowest and the highest of the values.
+            let mut count = |value: i32| unsafe { *window.get_unchecked_mut(value.wrapping_sub(start) as u32 as usize) += 1 };
+            for block in blocks {
+                for value in block {
+                    count(*value);
+                }
+            }
+            rest.iter().copied().for_each(count);
         }
-        (low.into(), high.into())
     }
 
     /// False if the window cannot be made to hold these values.
@@ -105,27 +103,34 @@ impl Histogram {
 
     #[inline(always)]
     fn add_each<T: Number>(&mut self, values: &[T]) {
-        for values in values.chunks(4 * BLOCK) {
-            let (mut keys, mut homes) = ([0; 4 * BLOCK], [0; 4 * BLOCK]);
-            for (index, value) in values.iter().enumerate() {
-                keys[index] = (value.to_f64() + 0.0).to_bits();
-                homes[index] = home(keys[index]) & self.slots.len().wrapping_sub(1);
+        let (mut blocks, rest) = values.as_chunks::<BLOCK>();
+        rest.iter().for_each(|value| self.add_many(value.to_f64(), 1));
+        // Keys and homes are worked out with vectors for many blocks, and only then looked at one by one.
+        let (mut keys, mut homes) = ([[0; BLOCK]; 16], [[0; BLOCK]; 16]);
+        while self.pages.is_empty() && let Some(some) = blocks.split_off(..blocks.len().min(keys.len())).filter(|some| !some.is_empty()) {
+            self.make_room();
+            let mask = self.slots.len() as u32 - 1;
+            for (index, block) in some.iter().enumerate().map(one_by_one) {
+                keys[index] = each_lane(|lane| (block[lane].to_f64() + 0.0).to_bits());
             }
-            if !self.pages.is_empty() {
-                keys[..values.len()].iter().for_each(|bits| self.add_to_bucket(*bits, 1));
-                continue;
+            for (keys, homes) in keys.iter().zip(&mut homes).take(some.len()).map(one_by_one) {
+                *homes = each_lane(|lane| home(keys[lane]) & mask);
             }
-            let (slots, mut missed) = (&mut self.slots[..], 0);
-            for index in 0..values.len() {
-                match slots.get_mut(homes[index]) {
-                    Some((bits, count)) if *bits == keys[index] => *count += 1,
-                    _ => {
-                        keys[missed] = keys[index];
-                        missed += 1;
-                    }
+            let (slots, mut missed) = (&mut self.slots[..], Vec::new());
+            for (keys, homes) in keys.iter().zip(&homes).take(some.len()) {
+                for (key, home) in keys.iter().zip(homes) {
+                    // SAFETY: each home has been masked to the number of slots, which is a power of two.
+                    let (bits, count) = unsafe { slots.get_unchecked_mut(*home as usize) };
+                    if bits == key { *count += 1 } else { missed.push(*key) }
                 }
             }
-            keys[..missed].iter().for_each(|bits| self.add_many(f64::from_bits(*bits), 1));
+            missed.into_iter().for_each(|bits| self.add_many(f64::from_bits(bits), 1));
+        }
+        let ranks = blocks.as_flattened().iter().map(|value| ordered(value.to_f64().to_bits() as i64));
+        let (low, high) = ranks.fold((i64::MAX, i64::MIN), |(low, high), rank| (low.min(rank), high.max(rank)));
+        if low <= high {
+            self.reach(f64::from_bits(ordered(low) as u64), f64::from_bits(ordered(high) as u64));
+            blocks.as_flattened().iter().for_each(|value| self.add_to_bucket((value.to_f64() + 0.0).to_bits(), 1));
         }
     }
 
@@ -138,15 +143,12 @@ impl Histogram {
     fn add_many(&mut self, value: f64, count: u64) {
         let bits = (value + 0.0).to_bits();
         if !self.pages.is_empty() {
+            self.reach(value, value);
             return self.add_to_bucket(bits, count);
         }
-        // A sparse table, since each value that misses its home slot costs a mispredicted branch.
-        if self.distinct * 8 >= self.slots.len() && self.slots.len() < 8 * MOST_DISTINCT {
-            let size = (4 * self.slots.len()).clamp(128, 8 * MOST_DISTINCT);
-            self.refill(size, false);
-        }
+        self.make_room();
         let mask = self.slots.len() - 1;
-        let mut index = home(bits) & mask;
+        let mut index = home(bits) as usize & mask;
         while self.slots[index].1 != 0 && self.slots[index].0 != bits {
             index = (index + 1) & mask;
         }
@@ -154,6 +156,13 @@ impl Histogram {
         self.slots[index] = (bits, self.slots[index].1 + count);
         if self.distinct > MOST_DISTINCT {
             self.refill(0, true);
+        }
+    }
+
+    /// Keeps the table sparse, since each value that misses its home slot costs a mispredicted branch.
+    fn make_room(&mut self) {
+        if self.distinct * 32 >= self.slots.len() && self.slots.len() < 8 * MOST_DISTINCT {
+            self.refill((4 * self.slots.len()).max(128), false);
         }
     }
 
@@ -170,36 +179,36 @@ impl Histogram {
         old.into_iter().for_each(|(bits, count)| self.add_many(f64::from_bits(bits), count));
     }
 
-    /// Every count, with a bucket's at its middle. Zero and infinity have pages to themselves, and stay as they are.
-    fn counts(&self) -> impl Iterator<Item = (f64, u64)> {
+    /// The counts of the values that are kept as they are.
+    fn exact_counts(&self) -> impl Iterator<Item = (f64, u64)> {
         let window = (self.window_start..).zip(&self.window).map(|(value, count)| (value as f64, *count));
-        let slots = self.slots.iter().map(|(bits, count)| (f64::from_bits(*bits), *count));
+        window.chain(self.slots.iter().map(|(bits, count)| (f64::from_bits(*bits), *count))).filter(|(_, count)| *count > 0)
+    }
+
+    /// The count of each bucket, by the bits of its lowest value.
+    fn bucket_counts(&self) -> impl Iterator<Item = (u64, u64)> {
         let pages = (0_u64..).zip(&self.pages).filter_map(|(page, buckets)| Some((page, buckets.as_ref()?)));
-        let buckets = pages.flat_map(|(page, buckets)| {
-            (0_u64..).zip(buckets.iter()).map(move |(bucket, count)| {
-                let lowest = page << 52 | bucket << (52 - BUCKET_BITS);
-                (f64::from_bits(if f64::from_bits(lowest).is_normal() { lowest | 1 << (51 - BUCKET_BITS) } else { lowest }), *count)
-            })
-        });
-        window.chain(slots).chain(buckets).filter(|(_, count)| *count > 0)
+        pages.flat_map(|(page, buckets)| (0_u64..).zip(buckets.iter()).map(move |(bucket, count)| (page << 52 | bucket << (52 - BUCKET_BITS), *count)))
     }
 
     /// The distribution of all that these histograms hold, and its lowest and highest value.
-    pub fn merge<'h>(parts: impl Iterator<Item = &'h Histogram>) -> (Distribution, (f64, f64)) {
-        let (mut all, mut counts) = (Histogram::default(), Vec::new());
-        let mut bucketed = false;
+    pub fn merge(parts: &[&Histogram]) -> (Distribution, (f64, f64)) {
+        let exact = Distribution::new(parts.iter().flat_map(|part| part.exact_counts()).map(|(value, count)| (value, count as f64)).collect());
+        if exact.points.len() <= MOST_DISTINCT && parts.iter().all(|part| part.pages.is_empty()) {
+            let extremes = (exact.percentile(0.0), exact.points.last().map_or(f64::NAN, |(value, _)| *value));
+            return (exact, extremes);
+        }
+        let mut all = Histogram::default();
+        all.refill(0, true);
+        exact.points.iter().for_each(|(value, count)| all.add_many(*value, *count as u64));
         for part in parts {
-            bucketed |= !part.pages.is_empty();
-            counts.extend(part.counts().map(|(value, count)| (value, count as f64)));
+            part.bucket_counts().for_each(|(bits, count)| all.add_to_bucket(bits, count));
             part.extremes.into_iter().for_each(|(low, high)| all.reach(low, high));
         }
-        let (mut distribution, (low, high)) = (Distribution::new(counts), all.extremes.unwrap_or_default());
-        if bucketed || distribution.points.len() > MOST_DISTINCT {
-            all.refill(0, true);
-            distribution.points.iter().for_each(|(value, count)| all.add_many(*value, *count as u64));
-            distribution = Distribution::new(all.counts().map(|(value, count)| (value.clamp(low, high), count as f64)).collect());
-            distribution.is_bucketed = true;
-        }
-        (distribution, (low, high))
+        let (low, high) = all.extremes.unwrap_or_default();
+        // Zero and infinity have pages to themselves, and stay as they are.
+        let middle = |lowest: u64| f64::from_bits(if f64::from_bits(lowest).is_normal() { lowest | 1 << (51 - BUCKET_BITS) } else { lowest });
+        let points = all.bucket_counts().map(|(lowest, count)| (middle(lowest).max(low).min(high), count as f64)).collect();
+        (Distribution { is_bucketed: true, ..Distribution::new(points) }, (low, high))
     }
 }

@@ -3,7 +3,7 @@
 //! Values are measured from the first career's, which keeps the sums of squares accurate and makes the error exactly 0
 //! where every career is the same.
 
-use crate::engine::batch::{BLOCK, Column, Vectors};
+use crate::engine::batch::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
 /// Which columns there are, and which pairs of them need a covariance.
@@ -42,7 +42,7 @@ impl<T: Number> Values for &[T] {
     #[inline(always)]
     fn block(self, index: usize) -> [f64; BLOCK] {
         let block = &self.as_chunks::<BLOCK>().0[index];
-        std::array::from_fn(|lane| block[lane].to_f64())
+        each_lane(|lane| block[lane].to_f64())
     }
 
     #[inline(always)]
@@ -77,7 +77,7 @@ macro_rules! with_values {
 #[inline(always)]
 fn accumulate<const N: usize>(sums: &mut [[f64; BLOCK]], count: usize, a: impl Values, b: impl Values, terms: impl Fn(f64, f64) -> [f64; N]) {
     let mut totals: [[f64; BLOCK]; N] = std::array::from_fn(|term| sums[term]);
-    for index in 0..count / BLOCK {
+    for index in (0..count / BLOCK).map(one_by_one) {
         let (a, b) = (a.block(index), b.block(index));
         for (term, total) in totals.iter_mut().enumerate() {
             for lane in 0..BLOCK {

@@ -201,7 +201,7 @@ impl<'b> Sampler<'b> {
     pub fn total(&self, series: usize) -> Total {
         let workers: Vec<_> = self.workers.iter().map(|worker| worker.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let parts = workers.iter().filter_map(|worker| worker.as_ref()?.histograms[series].as_ref());
-        let (distribution, extremes) = self.series[series].1.then(|| Histogram::merge(parts)).unzip();
+        let (distribution, extremes) = self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();
         let error = self.error(&[(series, 1.0)]);
         Total {
             mean: Estimate { mean: self.mean(series), error },

@@ -151,6 +151,11 @@ impl Pass<'_> {
     }
 
     fn set(&mut self, to: Var, op: Op, args: [Operand; 3], out: &mut Vec<Stmt>) {
+        // `x += y` arrives in two steps, with a check for NaN between them. Once that has gone, it is one again.
+        let (op, args) = match self.origin(args[0]).filter(|_| op == Op::Copy && !self.range(args[0]).nan) {
+            Some(increment @ (Op::Add | Op::Sub, [from, ..])) if from == Operand::Var(to) => increment,
+            _ => (op, args),
+        };
         let is_increment = matches!(op, Op::Add | Op::Sub) && args[0] == Operand::Var(to);
         let mut forwarded = args.map(|arg| self.forward(arg));
         if is_increment && forwarded[0].var().is_some() {

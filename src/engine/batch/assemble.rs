@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::frame::{Home, Register};
 use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
-use super::{pools, predicate};
+use super::{Vectors, pools, predicate, tabulate};
 use crate::program::liveness::Liveness;
 use crate::program::{CAREER, Operand, Program, Var, ranges};
 
@@ -24,11 +24,10 @@ pub struct Gate {
     pub repeats: Option<bool>,
     /// The position of its `Leave`.
     pub end: usize,
-    /// What it only reads, then what it updates, then its results, then its scratch.
-    pub registers: Vec<Register>,
-    pub first_output: usize,
-    pub inputs: usize,
-    pub outputs_end: usize,
+    /// What narrowing must copy in, what it need only make room for, and which of those it must put back.
+    pub inputs: Vec<Register>,
+    pub fresh: Vec<Register>,
+    pub outputs: Vec<Register>,
     /// Roughly the cycles that one round takes for each block.
     pub cost: u32,
 }
@@ -45,8 +44,9 @@ pub struct Executable {
 
 impl Executable {
     /// `rounds` bounds each career's loop rounds, and so its totals.
-    pub fn new(mut program: Program, rounds: u64) -> Self {
+    pub fn new(mut program: Program, rounds: u64, vectors: Vectors) -> Self {
         let mut ranges = ranges(&program, rounds);
+        tabulate::tabulate(&mut program, &mut ranges);
         pools::spell_out(&mut program, &mut ranges);
         let liveness = Liveness::prune(&mut program);
         let tape = predicate::predicate(&program, &liveness, ranges);
@@ -56,7 +56,7 @@ impl Executable {
         for (start, (gate, vars)) in &gates {
             vars.iter().for_each(|var| lives.cover(*var, *start, gate.end));
         }
-        if std::env::var("DT_DUMP").is_ok() { for (i, s) in tape.steps.iter().enumerate() { let t = format!("{s:?}").replace("Const", "").replace("Var(", "v").replace("Compute ", ""); let w = s.writes().next(); eprintln!("{i:4} {t} {:?} {:?}", w.map(|v| (tape.kinds[v as usize], registers.varies[v as usize])), gates.get(&i).map(|(g, _)| (g.cost, g.first_output, g.inputs, g.outputs_end, g.registers.len()))); } } // DEBUG
+        if std::env::var("DT_DUMP").is_ok() { for (i, s) in tape.steps.iter().enumerate() { let t = format!("{s:?}").replace("Const", "").replace("Var(", "v").replace("Compute ", ""); let w = s.writes().next(); eprintln!("{i:4} {t} {:?} {:?}", w.map(|v| (tape.kinds[v as usize], registers.varies[v as usize])), gates.get(&i).map(|(g, _)| (g.cost, g.inputs.len(), g.outputs.len()))); } } // DEBUG
         let mut entered = Vec::new();
         let code = (0..).zip(&tape.steps).map(|(position, step)| match (step, gates.remove(&position)) {
             (_, Some((gate, _))) => {
@@ -64,7 +64,7 @@ impl Executable {
                 Instruction::Enter(Box::new(gate))
             }
             (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default()),
-            _ => Instruction::Run(kernels::choose(step, &program, &mut registers)),
+            _ => Instruction::Run(kernels::choose(step, &program, vectors, &mut registers)),
         });
         let code = code.collect();
         let career = registers.var(CAREER);
@@ -80,7 +80,7 @@ impl Executable {
     /// Room for the widest region, narrowed a few times over.
     pub fn arena_per_lane(&self) -> usize {
         let widths = self.code.iter().map(|instruction| match instruction {
-            Instruction::Enter(gate) => 8 + gate.registers.iter().map(|register| usize::from(register.width)).sum::<usize>(),
+            Instruction::Enter(gate) => 8 + gate.inputs.iter().chain(&gate.fresh).map(|register| usize::from(register.width)).sum::<usize>(),
             _ => 0,
         });
         8 + 3 * widths.max().unwrap_or(0)
@@ -198,7 +198,7 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
         let Step::Leave(region) = step else { continue };
         let (region, Some((start, cost, mut used))) = (&tape.regions[*region], open.pop()) else { break };
         used.retain(|var, _| !lives.is_within(*var, start, position));
-        let mut moved: Vec<(u8, Register)> = Vec::new();
+        let (mut inputs, mut fresh) = (Vec::new(), Vec::new());
         for (&var, &is_written) in used.iter().filter(|(var, _)| **var != region.mask) {
             let (first, last) = lives.uses[var as usize];
             let (is_input, is_output) = match var < tape.first_added {
@@ -206,21 +206,14 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
                 false => (first <= start, is_written && last > position + 1),
             };
             if registers.varies[var as usize] && (is_input || is_written) {
-                moved.push((if is_input { is_output.into() } else { 3 - u8::from(is_output) }, registers.var(var)));
+                if is_input { &mut inputs } else { &mut fresh }.push((registers.var(var), is_output));
             }
         }
-        moved.sort_by_key(|(role, _)| *role);
-        let before = |role| moved.partition_point(|(other, _)| *other < role);
-        let gate = Gate {
-            mask: registers.var(region.mask),
-            repeats: region.repeats,
-            end: position,
-            first_output: before(1),
-            inputs: before(2),
-            outputs_end: before(3),
-            registers: moved.into_iter().map(|(_, register)| register).collect(),
-            cost,
-        };
+        // A branch leaves in its mask the lanes that reach its end.
+        let mask = (registers.var(region.mask), region.repeats.is_none() && used.get(&region.mask) == Some(&true));
+        let outputs = inputs.iter().chain(&fresh).chain([&mask]).filter(|(_, is_output)| *is_output).map(|(register, _)| *register).collect();
+        let [inputs, fresh] = [inputs, fresh].map(|moved| moved.into_iter().map(|(register, _)| register).collect());
+        let gate = Gate { mask: mask.0, repeats: region.repeats, end: position, inputs, fresh, outputs, cost };
         gates.insert(start, (gate, used.keys().copied().collect()));
         if let Some((_, outer_cost, outer)) = open.last_mut() {
             // A nested region narrows by itself, so only part of its cost follows this one's width.

@@ -1,8 +1,10 @@
 //! The memory that kernels work on. All of the engine's pointer arithmetic is in this file.
 //!
 //! Each register points at a column of `capacity` lanes or, while a region is narrowed, at a shorter one in the arena.
-//! The invariant: every varying register that is *used* points at room for at least `lanes` lanes, rounded up to whole
-//! blocks, and every other register at one block. Narrowing only ever lowers `lanes`, and restores pointers with it.
+//! The invariant: every varying register that is *used* points at room for at least `blocks` blocks, and every other
+//! register at one block. Narrowing only ever lowers `blocks`, and widening restores the pointers with it.
+//!
+//! The last block is filled up with *twins* of the last lane. They do as it does, so no kernel needs a ragged end.
 
 use std::marker::PhantomData;
 
@@ -12,6 +14,24 @@ use super::Vectors;
 
 /// Lanes per step of a kernel: one 512-bit vector of 32-bit values.
 pub const BLOCK: usize = 16;
+
+/// Keeps a loop over blocks a plain loop. Otherwise the compiler vectorises *across* blocks, with gathers, rather than
+/// within each, which is many times slower.
+#[inline(always)]
+pub fn one_by_one<T>(block: T) -> T {
+    std::hint::black_box(());
+    block
+}
+
+/// A block made lane by lane. Unlike `array::from_fn` it is sure to be inlined, and so compiled for the vectors in use.
+#[inline(always)]
+pub fn each_lane<T: Pod>(mut value: impl FnMut(usize) -> T) -> [T; BLOCK] {
+    let mut block = [T::zeroed(); BLOCK];
+    for (lane, cell) in block.iter_mut().enumerate() {
+        *cell = value(lane);
+    }
+    block
+}
 
 /// One cache line.
 #[derive(Clone, Copy)]
@@ -89,6 +109,7 @@ pub struct Home {
 /// What it takes to undo one narrowing.
 struct Narrowed {
     lanes: usize,
+    blocks: usize,
     arena_used: usize,
     moved_from: usize,
     /// For each narrow lane, the lane that it came from.
@@ -100,7 +121,9 @@ pub struct Frame {
     _memory: Vec<Line>,
     at: Vec<*mut Line>,
     capacity: usize,
+    /// The lanes that are not twins.
     lanes: usize,
+    blocks: usize,
     arena: *mut Line,
     arena_size: usize,
     arena_used: usize,
@@ -134,7 +157,7 @@ impl Frame {
         let base = memory.as_mut_ptr();
         let at = homes.iter().map(|home| base.wrapping_add(starts[class(home.register)] + home.nth * sizes[class(home.register)])).collect();
         let arena = base.wrapping_add(starts[2] + ends[2]);
-        Frame { _memory: memory, at, capacity, lanes: capacity, arena, arena_size, arena_used: 0, narrowed: Vec::new(), moved: Vec::new(), vectors }
+        Frame { _memory: memory, at, capacity, lanes: capacity, blocks: capacity.div_ceil(BLOCK), arena, arena_size, arena_used: 0, narrowed: Vec::new(), moved: Vec::new(), vectors }
     }
 
     /// Readies the frame for a batch of so many careers.
@@ -143,11 +166,15 @@ impl Frame {
         while self.depth() > 0 {
             self.widen(&[]);
         }
-        self.lanes = lanes;
+        (self.lanes, self.blocks) = (lanes, lanes.div_ceil(BLOCK));
     }
 
     pub fn lanes(&self) -> usize {
         self.lanes
+    }
+
+    pub fn width(&self) -> usize {
+        self.blocks
     }
 
     pub fn depth(&self) -> usize {
@@ -157,12 +184,14 @@ impl Frame {
     /// The blocks at work, or only the first if the result is the same for all.
     #[inline(always)]
     pub fn blocks(&self, varies: bool) -> impl Iterator<Item = Block<'_>> {
-        (0..if varies { self.lanes.div_ceil(BLOCK) } else { 1 }).map(|index| Block(index, PhantomData))
+        (0..if varies { self.blocks } else { 1 }).map(|index| Block(one_by_one(index), PhantomData))
     }
 
     #[inline(always)]
     pub fn cells<T>(&self, slot: Slot<T>) -> Cells<'_, T> {
-        Cells { start: self.at[slot.index as usize].cast(), stride: slot.stride as usize, frame: PhantomData }
+        // SAFETY: a slot is made from one of the registers that the frame was made for.
+        let start = unsafe { *self.at.get_unchecked(slot.index as usize) };
+        Cells { start: start.cast(), stride: slot.stride as usize, frame: PhantomData }
     }
 
     /// A register's values: one for each lane, or one for all.
@@ -180,7 +209,7 @@ impl Frame {
     }
 
     fn redirect(&mut self, register: Register) -> (*mut Line, *mut Line) {
-        let narrow = self.take(lines(self.lanes, register.width));
+        let narrow = self.take(lines(self.blocks * BLOCK, register.width));
         let wide = std::mem::replace(&mut self.at[register.index as usize], narrow);
         self.moved.push((register.index, wide));
         (wide, narrow)
@@ -190,28 +219,30 @@ impl Frame {
     /// the mask. Does nothing if no lane is picked or the arena is full.
     pub fn narrow(&mut self, mask: Register, inputs: &[Register], fresh: &[Register]) {
         let widths: usize = inputs.iter().chain(fresh).map(|register| usize::from(register.width)).sum();
-        let origin_lines = lines(self.lanes, 4) + 1;
-        if !mask.varies || self.arena_used + origin_lines + lines(self.lanes, 4) * (1 + widths / 4) > self.arena_size {
+        let origin_lines = self.blocks + 1;
+        debug_assert!(inputs.iter().chain(fresh).all(|register| register.varies));
+        if !mask.varies || self.arena_used + origin_lines + self.blocks * (1 + widths / 4) > self.arena_size {
             return;
         }
         let origins: *mut u32 = self.arena.wrapping_add(self.arena_used).cast();
         // SAFETY: the arena has just been checked to have this room, which nothing else points to.
         let list = unsafe { std::slice::from_raw_parts_mut(origins, origin_lines * BLOCK) };
-        // SAFETY: only `list` is written, which is apart from every column.
-        let picked = super::narrowing::list_lanes(self.vectors, unsafe { self.values(mask.slot()) }, list);
+        // SAFETY: the invariant gives the length, and only `list` is written meanwhile, which is apart from every column.
+        let picks = unsafe { std::slice::from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) };
+        let picked = super::narrowing::list_lanes(self.vectors, picks, list);
         let Some(&last) = list[..picked].last() else { return };
-        // The last block is filled up with twins of the last lane, which do as it does and so need no mask.
-        list[picked..picked.next_multiple_of(BLOCK)].fill(last);
-        self.narrowed.push(Narrowed { lanes: self.lanes, arena_used: self.arena_used, moved_from: self.moved.len(), origins });
-        self.lanes = picked;
-        self.take(lines(picked, 4));
-        for register in inputs.iter().filter(|register| register.varies) {
+        list[picked..picked + BLOCK].fill(last);
+        self.narrowed.push(Narrowed { lanes: self.lanes, blocks: self.blocks, arena_used: self.arena_used, moved_from: self.moved.len(), origins });
+        let twins = if (last as usize) < self.lanes { 0 } else { list[..picked].iter().rev().take_while(|lane| **lane as usize >= self.lanes).count() };
+        (self.lanes, self.blocks) = (picked - twins, picked.div_ceil(BLOCK));
+        self.take(self.blocks);
+        for register in inputs {
             let (wide, narrow) = self.redirect(*register);
             // SAFETY: every origin is a lane of the wide column, and the narrow one has room for whole blocks.
             unsafe {
                 match register.width {
-                    4 => gather::<u32>(origins, picked, wide.cast(), narrow.cast()),
-                    _ => gather::<u64>(origins, picked, wide.cast(), narrow.cast()),
+                    4 => gather::<u32>(origins, self.blocks, wide.cast(), narrow.cast()),
+                    _ => gather::<u64>(origins, self.blocks, wide.cast(), narrow.cast()),
                 }
             }
         }
@@ -232,18 +263,18 @@ impl Frame {
             unsafe {
                 match outputs.next_if(|output| output.index == index).map(|output| output.width) {
                     None => {}
-                    Some(4) => scatter::<u32>(narrowed.origins, self.lanes, narrow.cast(), wide.cast()),
-                    Some(_) => scatter::<u64>(narrowed.origins, self.lanes, narrow.cast(), wide.cast()),
+                    Some(4) => scatter::<u32>(narrowed.origins, self.blocks, narrow.cast(), wide.cast()),
+                    Some(_) => scatter::<u64>(narrowed.origins, self.blocks, narrow.cast(), wide.cast()),
                 }
             }
         }
-        (self.lanes, self.arena_used) = (narrowed.lanes, narrowed.arena_used);
+        (self.lanes, self.blocks, self.arena_used) = (narrowed.lanes, narrowed.blocks, narrowed.arena_used);
     }
 }
 
 /// Plain loads and stores: they cost in proportion to the lanes that are left, and beat gather instructions on most CPUs.
-unsafe fn gather<T: Copy>(origins: *const u32, lanes: usize, wide: *const T, narrow: *mut T) {
-    for block in 0..lanes.div_ceil(BLOCK) {
+unsafe fn gather<T: Copy>(origins: *const u32, blocks: usize, wide: *const T, narrow: *mut T) {
+    for block in (0..blocks).map(one_by_one) {
         for lane in block * BLOCK..(block + 1) * BLOCK {
             // SAFETY: the caller vouches for whole blocks of origins and of room.
             unsafe { narrow.add(lane).write(wide.add(origins.add(lane).read() as usize).read()) }
@@ -251,9 +282,11 @@ unsafe fn gather<T: Copy>(origins: *const u32, lanes: usize, wide: *const T, nar
     }
 }
 
-unsafe fn scatter<T: Copy>(origins: *const u32, lanes: usize, narrow: *const T, wide: *mut T) {
-    for lane in 0..lanes {
-        // SAFETY: the caller vouches for the origins.
-        unsafe { wide.add(origins.add(lane).read() as usize).write(narrow.add(lane).read()) }
+unsafe fn scatter<T: Copy>(origins: *const u32, blocks: usize, narrow: *const T, wide: *mut T) {
+    for block in (0..blocks).map(one_by_one) {
+        for lane in block * BLOCK..(block + 1) * BLOCK {
+            // SAFETY: the caller vouches for whole blocks of origins.
+            unsafe { wide.add(origins.add(lane).read() as usize).write(narrow.add(lane).read()) }
+        }
     }
 }

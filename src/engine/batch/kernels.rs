@@ -1,17 +1,14 @@
 //! One tight loop for each kind of step. The operators are those of [`Op::apply`]; the compiler vectorises them.
 
-use std::array::from_fn;
-
 use bytemuck::Pod;
 
+use super::Vectors;
 use super::assemble::Registers;
-use super::frame::{BLOCK, Frame, Register};
+use super::frame::{BLOCK, Frame, Register, each_lane, one_by_one};
+use super::lookups::look_up;
 use super::tape::{Kind, Step};
 use crate::program::dice::Dice;
-use crate::program::{CAREER, Number, Op, Operand, Program, Range, Steps, luck};
-
-/// A table with whole keys becomes an array if it is no longer than this.
-const LONGEST_ARRAY: f64 = 4096.0;
+use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
 
 pub struct Context {
     pub frame: Frame,
@@ -34,6 +31,8 @@ macro_rules! typed {
         }
     };
 }
+
+pub(super) use typed;
 
 /// Evaluates `$body` with `$constant` set to `$op`, which must be among those listed, so that it folds away in the loop.
 macro_rules! specialised {
@@ -61,28 +60,29 @@ fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod 
                 let (out, a, b, c) = (frame.cells(to), frame.cells(a), frame.cells(b), frame.cells(c));
                 for block in frame.blocks(to.varies()) {
                     let (a, b, c) = (a.get(block), b.get(block), c.get(block));
-                    let mut results = [R::zeroed(); BLOCK];
-                    for index in 0..BLOCK {
-                        results[index] = lane(a[index], b[index], c[index]);
-                    }
-                    out.set(block, results);
+                    out.set(block, each_lane(#[inline(always)] |index| lane(a[index], b[index], c[index])));
                 }
             },
         );
     })
 }
 
-fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(to: Register, a: Register, lane: impl Fn(A) -> R + Send + Sync + 'static) -> Kernel {
+/// A comparison within a mask.
+fn compare<A: Number + Pod, B: Number + Pod>(columns: [Register; 4], holds: impl Fn(A, B) -> bool + Send + Sync + 'static) -> Kernel {
+    map(columns, #[inline(always)] move |a, b, mask: i32| if holds(a, b) { mask } else { 0 })
+}
+
+pub fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(to: Register, a: Register, lane: impl Fn(A) -> R + Send + Sync + 'static) -> Kernel {
     map([to, a, a, a], #[inline(always)] move |a: A, _: A, _: A| lane(a))
 }
 
-pub fn choose(step: &Step, program: &Program, registers: &mut Registers) -> Kernel {
+pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
     let tape = registers.tape;
     let mut number = |operand| registers.of(operand, tape.kind(operand));
     match *step {
         Step::Compute { to, op: Op::Lookup(table), args: [key, ..] } => {
             let keys = key.var().map_or(Range::ANY, |key| tape.ranges[key as usize]);
-            look_up(number(to.into()), number(key), keys, &program.tables[table as usize])
+            look_up(number(to.into()), number(key), keys, &program.tables[table as usize], vectors)
         }
         Step::Compute { to, op, args } => compute(to, op, args, registers),
         Step::Update { to, op, amount, mask } => {
@@ -128,10 +128,8 @@ fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) 
     let columns = [to, a, b, registers.of(c, Kind::Whole)];
     match op {
         _ if op.is_comparison() => specialised!(op, [Less, AtMost, Equal, NotEqual], OP => match stays_whole {
-            true => map(columns, #[inline(always)] |a: i32, b: i32, mask: i32| OP.apply(a, b, 0) & mask),
-            false => typed!(a, A => typed!(b, B => map(columns, #[inline(always)] |a: A, b: B, mask: i32| {
-                if OP.apply(a.to_f64(), b.to_f64(), 0.0) != 0.0 { mask } else { 0 }
-            }))),
+            true => compare(columns, #[inline(always)] |a: i32, b: i32| OP.apply(a, b, 0) != 0),
+            false => typed!(a, A => typed!(b, B => compare(columns, #[inline(always)] |a: A, b: B| OP.apply(a.to_f64(), b.to_f64(), 0.0) != 0.0))),
         }),
         _ if stays_whole => specialised!(op, [Copy, Add, Sub, Mul, Min, Max, Abs], OP => map(columns, #[inline(always)] |a: i32, b: i32, _: i32| OP.apply(a, b, 0))),
         Op::Copy | Op::Floor | Op::Ceil | Op::Round | Op::Abs | Op::Sqrt | Op::IsNumber | Op::IsFinite => {
@@ -161,41 +159,31 @@ fn quotient(to: Register, value: Register, values: Range, offset: f64, divisor: 
     }
 }
 
-fn look_up(to: Register, key: Register, keys: Range, steps: &Steps) -> Kernel {
-    let mut finite = steps.starts.iter().filter(|start| start.is_finite());
-    let low = finite.clone().next().map_or(0.0, |start| start.ceil() - 1.0).min(keys.high).max(keys.low);
-    let high = finite.next_back().map_or(0.0, |start| start.ceil()).min(keys.high).max(low);
-    typed!(to, R => if key.width == 4 && high - low < LONGEST_ARRAY {
-        let array: Vec<R> = (low as i32..=high as i32).map(|key| R::from_f64(steps.at(key.into()))).collect();
-        let (low, high) = (low as i32, high as i32);
-        unary(to, key, #[inline(always)] move |key: i32| {
-            // SAFETY: the array has an element for each key from `low` to `high`.
-            unsafe { *array.get_unchecked((key.max(low).min(high) - low) as u32 as usize) }
-        })
-    } else {
-        let steps = steps.clone();
-        typed!(key, K => unary(to, key, #[inline(always)] move |key: K| R::from_f64(steps.at(key.to_f64()))))
-    })
-}
-
 /// Advances each lane's stream, and turns its bits and one operand into a result.
 fn draw<P: Pod + Send + Sync>(to: Register, stream: Register, operand: Register, mask: Option<Register>, result: impl Fn(u32, P) -> i32 + Send + Sync + 'static) -> Kernel {
-    let (to, stream, operand, mask) = (to.slot::<i32>(), stream.slot::<u64>(), operand.slot::<P>(), mask.map(Register::slot::<i32>));
+    match mask {
+        Some(mask) => draw_within::<P, true>([to, stream, operand, mask], result),
+        None => draw_within::<P, false>([to, stream, operand, to], result),
+    }
+}
+
+fn draw_within<P: Pod + Send + Sync, const MASKED: bool>([to, stream, operand, mask]: [Register; 4], result: impl Fn(u32, P) -> i32 + Send + Sync + 'static) -> Kernel {
+    // Two slots for one column keep the compiler from using masked stores, which are slow on many CPUs.
+    let (next, bits) = (std::hint::black_box(stream).slot::<u64>(), to.slot::<u32>());
+    let (to, stream, operand, mask) = (to.slot::<i32>(), stream.slot::<u64>(), operand.slot::<P>(), mask.slot::<i32>());
     Box::new(move |Context { frame, .. }| {
         frame.vectors.run(
             #[inline(always)]
             || {
-                let (to, stream, operand, mask) = (frame.cells(to), frame.cells(stream), frame.cells(operand), mask.map(|mask| frame.cells(mask)));
+                let (to, stream, operand, mask) = (frame.cells(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
+                let (next, bits) = (frame.cells(next), frame.cells(bits));
                 for block in frame.blocks(true) {
-                    let (states, operands, mask) = (stream.get(block), operand.get(block), mask.map_or([1; BLOCK], |mask| mask.get(block)));
-                    let (mut next, mut results) = ([0; BLOCK], [0; BLOCK]);
-                    for lane in 0..BLOCK {
-                        let (state, bits) = luck::draw(states[lane]);
-                        next[lane] = if mask[lane] != 0 { state } else { states[lane] };
-                        results[lane] = result(bits, operands[lane]);
-                    }
-                    stream.set(block, next);
-                    to.set(block, results);
+                    let (states, operands, mask) = (stream.get(block), operand.get(block), mask.get(block));
+                    next.set(block, each_lane(#[inline(always)] |lane| if !MASKED || mask[lane] != 0 { luck::draw(states[lane]).0 } else { states[lane] }));
+                    bits.set(block, each_lane(#[inline(always)] |lane| luck::draw(states[lane]).1));
+                    // Read back, so that the 32-bit half of the work gets whole vectors.
+                    let bits = bits.get(one_by_one(block));
+                    to.set(block, each_lane(#[inline(always)] |lane| result(bits[lane], operands[lane])));
                 }
             },
         );
@@ -213,7 +201,7 @@ fn lane_by_lane(dice: Dice, [to, stream, count, sides]: [Register; 4], mask: Opt
         for block in frame.blocks(true) {
             let (mut states, counts, sides) = (streams.get(block), read(frame, count, block), read(frame, sides, block));
             let mask = mask.map_or([1.0; BLOCK], |mask| read(frame, mask, block));
-            let totals: [f64; BLOCK] = from_fn(|lane| if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) });
+            let totals: [f64; BLOCK] = each_lane(|lane| if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) });
             streams.set(block, states);
             typed!(to, R => frame.cells(to.slot()).set(block, totals.map(R::from_f64)));
         }
@@ -230,7 +218,7 @@ fn check(holds: Register, mask: Register) -> Kernel {
                 let (holds, mask) = (frame.cells(holds), frame.cells(mask));
                 for block in frame.blocks(varies) {
                     let (holds, mask) = (holds.get(block), mask.get(block));
-                    failing = from_fn(|lane| failing[lane] | mask[lane] & !holds[lane]);
+                    failing = each_lane(|lane| failing[lane] | mask[lane] & !holds[lane]);
                 }
                 failing != [0; BLOCK]
             },

@@ -1,9 +1,7 @@
 //! Runs an executable on one batch, and decides as it goes which regions to skip and which to narrow.
 
-use std::array::from_fn;
-
 use super::assemble::{Executable, Gate, Instruction};
-use super::frame::{BLOCK, Frame};
+use super::frame::{BLOCK, Frame, each_lane};
 use super::kernels::Context;
 use super::{Column, Vectors, narrowing};
 use crate::engine::Progress;
@@ -14,6 +12,8 @@ const MOVE_COST: usize = 12;
 const LIST_COST: usize = 3;
 /// The cycles that moving a register takes before the first lane.
 const START_COST: usize = 16;
+
+static T: std::sync::LazyLock<(usize, usize)> = std::sync::LazyLock::new(|| (std::env::var("S").map_or(START_COST, |v| v.parse().unwrap()), std::env::var("M").map_or(MOVE_COST, |v| v.parse().unwrap())));
 
 pub enum Trouble {
     CheckFailed,
@@ -65,8 +65,7 @@ impl<'e> Machine<'e> {
                     if self.context.failed {
                         break;
                     }
-                    let frame = &mut self.context.frame;
-                    if gate.repeats.is_some() && admit(frame, gate, &mut visit) {
+                    if gate.repeats.is_some() && admit(&mut self.context.frame, gate, &mut visit) {
                         self.rounds += u64::from(gate.repeats == Some(true));
                         if self.rounds > self.executable.rounds {
                             return Err(Trouble::ManyRounds);
@@ -76,8 +75,8 @@ impl<'e> Machine<'e> {
                         position = start + 1;
                         continue;
                     }
-                    while frame.depth() > visit.depth {
-                        frame.widen(&gate.registers[gate.first_output..gate.outputs_end]);
+                    while self.context.frame.depth() > visit.depth {
+                        self.context.frame.widen(&gate.outputs);
                     }
                 }
             }
@@ -96,12 +95,15 @@ impl<'e> Machine<'e> {
             #[inline(always)]
             || {
                 for block in frame.blocks(true) {
-                    // Spare lanes in the last block repeat the last career, so that they can fail only if it does.
-                    let number = |lane| first + ((block.first_lane() + lane) as u64).min(count as u64 - 1);
-                    careers.set(block, from_fn(|lane| luck.career(number(lane))));
+                    let from = first + block.first_lane() as u64;
+                    careers.set(block, each_lane(#[inline(always)] |lane| luck.career(from + lane as u64)));
                 }
             },
         );
+        if let Some(last) = frame.blocks(true).last().filter(|_| !count.is_multiple_of(BLOCK)) {
+            let hashes: [u64; BLOCK] = careers.get(last);
+            careers.set(last, each_lane(|lane| hashes[lane.min(count % BLOCK - 1)]));
+        }
     }
 
     pub fn output(&self, index: usize) -> Column<'_> {
@@ -119,12 +121,11 @@ fn admit(frame: &mut Frame, gate: &Gate, visit: &mut Visit) -> bool {
     if active == 0 {
         return false;
     }
-    let (wide, narrow) = (frame.lanes().div_ceil(BLOCK), active.div_ceil(BLOCK));
-    let moves = gate.inputs + gate.outputs_end - gate.first_output;
+    let (wide, narrow) = (frame.width(), active.div_ceil(BLOCK));
+    let moves = gate.inputs.len() + gate.outputs.len();
     visit.wasted += (wide - narrow) * gate.cost as usize;
-    if narrow < wide && visit.wasted > wide * LIST_COST + (moves + 2) * START_COST + moves * narrow * MOVE_COST {
-        let (inputs, fresh) = gate.registers.split_at(gate.inputs);
-        frame.narrow(gate.mask, inputs, fresh);
+    if narrow < wide && visit.wasted > wide * LIST_COST + (moves + 2) * T.0 + moves * narrow * T.1 {
+        frame.narrow(gate.mask, &gate.inputs, &gate.fresh);
         visit.wasted = 0;
     }
     true

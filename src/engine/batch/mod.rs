@@ -6,22 +6,24 @@
 //! a die, a long plan costs no more per step than a short one, and results come out in career order.
 //!
 //! ```text
-//! program -> pools -> tape -> assemble -> kernels, run by the machine on a frame
+//! program -> tabulate -> pools -> predicate -> tape -> assemble -> kernels, run by the machine on a frame
 //! ```
 
 mod assemble;
 mod frame;
 mod kernels;
+mod lookups;
 mod machine;
 mod narrowing;
 mod pools;
 mod predicate;
+mod tabulate;
 mod tape;
 mod vectors;
 
 use std::sync::OnceLock;
 
-pub use frame::BLOCK;
+pub use frame::{BLOCK, each_lane, one_by_one};
 pub use vectors::Vectors;
 
 use super::Progress;
@@ -33,7 +35,7 @@ use assemble::Executable;
 use machine::{Machine, Trouble};
 
 /// Enough lanes to pay for dispatch when few are left, and few enough for a step's columns to stay in cache.
-const MOST_LANES: usize = 1024;
+const MOST_LANES: usize = 2048;
 /// A thread's columns stay within this however many variables the program has.
 const COLUMN_BUDGET: usize = 16 << 20;
 /// The quick build assumes that a whole batch takes no more loop rounds than this. That saves counting them for each
@@ -89,13 +91,13 @@ pub struct Batch<'p> {
 
 impl<'p> Batch<'p> {
     pub fn new(program: &'p Program, luck: Luck, vectors: Vectors) -> Self {
-        let quick = Executable::new(program.clone(), program.max_rounds.min(QUICK_ROUNDS));
+        let quick = Executable::new(program.clone(), program.max_rounds.min(QUICK_ROUNDS), vectors);
         Batch { program, luck, vectors, single: Single::new(program, luck), quick, careful: OnceLock::new() }
     }
 
     /// The most careers to run at once.
     pub fn lanes(&self) -> usize {
-        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, MOST_LANES).ilog2()
+        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, std::env::var("DT_LANES").map_or(MOST_LANES, |v| v.parse().unwrap())).ilog2()
     }
 
     pub fn vectors(&self) -> Vectors {
@@ -111,7 +113,7 @@ impl<'p> Batch<'p> {
     }
 
     fn careful(&self) -> &Executable {
-        self.careful.get_or_init(|| Executable::new(counting_rounds(self.program), self.program.max_rounds.saturating_add(1)))
+        self.careful.get_or_init(|| Executable::new(counting_rounds(self.program), self.program.max_rounds.saturating_add(1), self.vectors))
     }
 }
 

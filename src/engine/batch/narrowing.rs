@@ -1,55 +1,47 @@
 //! Counting and listing the lanes that a mask picks. Listing is the one job that compilers do not vectorise by themselves.
 
 use super::Vectors;
-use super::frame::{BLOCK, Frame, Slot};
+use super::frame::{BLOCK, Frame, Slot, each_lane};
 
-/// How many lanes `mask` picks.
+/// How many lanes `mask` picks, counting the twins that fill the last block.
 pub fn count(frame: &Frame, mask: Slot<i32>) -> usize {
     frame.vectors.run(
         #[inline(always)]
         || {
-            // SAFETY: nothing writes while the slice is alive.
-            let picks = unsafe { frame.values(mask) };
-            if !mask.varies() {
-                return picks[0] as usize * frame.lanes();
+            let (picks, mut sums) = (frame.cells(mask), [0; BLOCK]);
+            for block in frame.blocks(true) {
+                let picks = picks.get(block);
+                sums = each_lane(|lane| sums[lane] + picks[lane]);
             }
-            let (blocks, rest) = picks.as_chunks::<BLOCK>();
-            let mut sums = [0; BLOCK];
-            for block in blocks {
-                sums = std::array::from_fn(|lane| sums[lane] + block[lane]);
-            }
-            (sums.iter().sum::<i32>() + rest.iter().sum::<i32>()) as usize
+            sums.iter().sum::<i32>() as usize
         },
     )
 }
 
 /// Writes the numbers of the picked lanes to `list`, which has a block to spare, and returns how many there are.
-pub fn list_lanes(vectors: Vectors, mask: &[i32], list: &mut [u32]) -> usize {
-    let (done, mut picked) = match vectors.arch {
+pub fn list_lanes(vectors: Vectors, mask: &[[i32; BLOCK]], list: &mut [u32]) -> usize {
+    match vectors.arch {
         #[cfg(target_arch = "x86_64")]
         pulp::Arch::V4(simd) => x86::compress(simd, mask, list),
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(simd) => x86::by_table(simd, mask, list),
-        _ => (0, 0),
-    };
-    for (lane, pick) in (0..).zip(mask).skip(done) {
-        list[picked] = lane;
-        picked += usize::from(*pick != 0);
+        pulp::Arch::V3(simd) => x86::by_table(simd, mask.as_flattened().as_chunks().0, list),
+        _ => (0..).zip(mask.as_flattened()).fold(0, |picked, (lane, pick)| {
+            list[picked] = lane;
+            picked + usize::from(*pick != 0)
+        }),
     }
-    picked
 }
 
-/// Each lists whole vectors, and returns how many lanes it looked at and how many it listed.
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use bytemuck::cast;
     use pulp::x86::{V3, V4};
 
-    pub fn compress(simd: V4, mask: &[i32], list: &mut [u32]) -> (usize, usize) {
+    pub fn compress(simd: V4, blocks: &[[i32; 16]], list: &mut [u32]) -> usize {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (ops, blocks, mut picked) = (simd.avx512f, mask.as_chunks::<16>().0, 0);
+                let (ops, mut picked) = (simd.avx512f, 0);
                 let mut lanes = cast(std::array::from_fn::<u32, 16, _>(|lane| lane as u32));
                 for block in blocks {
                     let bits = ops._mm512_test_epi32_mask(cast(*block), cast(*block));
@@ -58,7 +50,7 @@ mod x86 {
                     picked += bits.count_ones() as usize;
                     lanes = ops._mm512_add_epi32(lanes, cast([16_u32; 16]));
                 }
-                (blocks.len() * 16, picked)
+                picked
             },
         )
     }
@@ -78,11 +70,11 @@ mod x86 {
         table
     };
 
-    pub fn by_table(simd: V3, mask: &[i32], list: &mut [u32]) -> (usize, usize) {
+    pub fn by_table(simd: V3, blocks: &[[i32; 8]], list: &mut [u32]) -> usize {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (ops, blocks, mut picked) = (simd.avx2, mask.as_chunks::<8>().0, 0);
+                let (ops, mut picked) = (simd.avx2, 0);
                 let mut first = cast([0_u32; 8]);
                 for block in blocks {
                     let bits = simd.avx._mm256_movemask_ps(cast(ops._mm256_slli_epi32::<31>(cast(*block)))) as u8;
@@ -92,7 +84,7 @@ mod x86 {
                     picked += bits.count_ones() as usize;
                     first = ops._mm256_add_epi32(first, cast([8_u32; 8]));
                 }
-                (blocks.len() * 8, picked)
+                picked
             },
         )
     }

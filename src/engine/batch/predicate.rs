@@ -26,6 +26,7 @@ pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> 
     builder.measure(&program.body, &mut Vec::new());
     builder.list(&program.body, Mask::ONE);
     builder.tape.sweep(&program.outputs);
+    builder.tape.merge_masks();
     builder.tape
 }
 
@@ -220,8 +221,7 @@ impl Builder<'_> {
             if let (Some(label), Some(var), true) = (thinned_at, mask.var(), starts_work) {
                 let only_a_loop = matches!(stmt, Stmt::Loop { .. }) && remaining - cost < LEAST_REGION_COST;
                 if remaining >= LEAST_REGION_COST && since_region >= LEAST_REGION_COST / 2 && !only_a_loop {
-                    let reach_end = self.compute(Kind::Whole, Op::Copy, &[Mask::ZERO]);
-                    regions.push((self.enter(var, None, self.liveness.after(label).clone()), reach_end));
+                    regions.push(self.enter(var, None, self.liveness.after(label).clone()));
                     since_region = 0;
                 }
                 thinned_at = None;
@@ -236,10 +236,11 @@ impl Builder<'_> {
                 break;
             }
         }
-        for (region, reach_end) in regions.into_iter().rev() {
-            if mask != Mask::ZERO && mask != self.tape.regions[region].mask.into() {
-                self.push(Step::Compute { to: reach_end, op: Op::Copy, args: padded(&[mask]) });
-                mask = reach_end.into();
+        for region in regions.into_iter().rev() {
+            let own = self.tape.regions[region].mask;
+            if mask != Mask::ZERO && mask != own.into() {
+                self.push(Step::Compute { to: own, op: Op::Copy, args: padded(&[mask]) });
+                mask = own.into();
             }
             self.push(Step::Leave(region));
         }
@@ -277,7 +278,11 @@ impl Builder<'_> {
             }
             Stmt::Note { ref values, .. } => self.push(Step::Note { values: values.clone(), mask }),
             Stmt::Exit { from, condition, .. } => {
-                let (leaving, staying) = (self.gate(mask, condition, true), self.gate(mask, condition, false));
+                // The mask that goes on for longer comes last, so that it can take the old one's column. After an `if`
+                // that is the mask of those who skip it.
+                let skips = self.open.last().is_some_and(|open| open.label == from && !open.is_loop);
+                let (first, second) = (self.gate(mask, condition, !skips), self.gate(mask, condition, skips));
+                let (leaving, staying) = if skips { (second, first) } else { (first, second) };
                 self.leave(from, leaving);
                 return staying;
             }

@@ -106,6 +106,42 @@ impl Tape {
         self.steps.retain(|step| is_needed(step, &needed));
     }
 
+    /// Removes copies of masks, by having the mask made where it is to be copied to.
+    pub fn merge_masks(&mut self) {
+        let mut uses = vec![(usize::MAX, 0); self.kinds.len()];
+        for (position, step) in self.steps.iter().enumerate() {
+            self.reads(step).chain(step.writes()).for_each(|var| uses[var as usize] = (position.min(uses[var as usize].0), position));
+        }
+        for position in 0..self.steps.len() {
+            let Step::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else { continue };
+            let (made, last_use) = uses[from as usize];
+            if to.min(from) < self.first_added || self.kinds[to as usize] != self.kinds[from as usize] || last_use != position {
+                continue;
+            }
+            let mut depth = 0;
+            let is_free = self.steps[made + 1..position].iter().all(|step| {
+                depth += i32::from(matches!(step, Step::Enter(_))) - i32::from(matches!(step, Step::Leave(_)));
+                depth >= 0 && self.reads(step).chain(step.writes()).all(|var| var != to)
+            });
+            if is_free && depth == 0 {
+                (made..=position).for_each(|step| self.rename(step, from, to));
+                uses[to as usize].0 = uses[to as usize].0.min(made);
+            }
+        }
+        self.steps.retain(|step| !matches!(step, Step::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)));
+    }
+
+    fn rename(&mut self, step: usize, from: Var, to: Var) {
+        let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.steps[step] {
+            Step::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
+            Step::Update { mask, .. } | Step::Roll { mask, .. } | Step::Check { mask, .. } | Step::Note { mask, .. } => (None, vec![mask]),
+            Step::Enter(region) => (Some(&mut self.regions[*region].mask), Vec::new()),
+            Step::Quotient { .. } | Step::Seed { .. } | Step::Leave(_) => return,
+        };
+        written.into_iter().filter(|var| **var == from).for_each(|var| *var = to);
+        read.into_iter().filter(|operand| **operand == from.into()).for_each(|operand| *operand = to.into());
+    }
+
     /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
     pub fn varying(&self) -> Vec<bool> {
         let mut varies: Vec<bool> = self.kinds.iter().map(|kind| *kind == Kind::Bits).collect();
@@ -125,10 +161,12 @@ impl Tape {
 pub fn cost_of(op: Op, kind: Kind) -> u32 {
     match op {
         Op::Pow => 400,
-        Op::Div | Op::FloorDiv | Op::Mod | Op::Sqrt | Op::Lookup(_) => 10,
+        Op::Div | Op::FloorDiv | Op::Mod | Op::Sqrt => 10,
+        Op::Lookup(_) => LOOKUP_COST,
         _ if kind == Kind::Whole => 2,
         _ => 3,
     }
 }
 
 pub const DIE_COST: u32 = 10;
+pub const LOOKUP_COST: u32 = 10;

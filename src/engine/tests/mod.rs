@@ -1,0 +1,202 @@
+//! The engines against one another, on generated programs.
+
+mod programs;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::Progress;
+use super::batch::{Batch, Vectors};
+use super::exact::{self, Effort};
+use super::flat::{Flat, Stop};
+use super::single::Single;
+use crate::compile::{Purpose, compile, lower};
+use crate::lang::Shelf;
+use crate::program::Program;
+use crate::program::dice::Dice;
+use crate::program::luck::Luck;
+use crate::scenario::{Scenario, shipped_scenarios};
+use crate::study::replay::{Pick, replay};
+use programs::Size;
+
+/// Seeded, so that a failure repeats. `PROPTEST_CASES` asks for a longer search.
+fn config(cases: u32) -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 3000, ..ProptestConfig::default() }
+}
+
+fn scenario((rulebook, plan): &(String, String)) -> Scenario {
+    let shelf = Shelf::Bundle(Arc::new([("game".to_owned(), rulebook.clone())].into()));
+    let source = crate::error::Source::new("test.toml", format!("rules = [\"game\"]\n{plan}"));
+    let scenario = Scenario::parse(&source, &shelf).unwrap_or_else(|error| panic!("{}", error.render(false)));
+    Scenario { max_rounds: 5_000, ..scenario }
+}
+
+/// Runs careers 1 to `careers` on every vector width, and holds each to what `reference` gives one at a time.
+fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, lanes: usize) {
+    let (luck, progress) = (Luck::new(7), Progress::default());
+    let single = Single::new(reference, luck);
+    let expected: Result<Vec<Vec<f64>>, _> = (1..=careers as u64).map(|career| single.career(career, &mut ())).collect();
+    for vectors in Vectors::available() {
+        let batch = Batch::new(program, luck, vectors);
+        let mut runner = batch.runner(lanes);
+        let found = (0..careers).step_by(lanes).try_fold(Vec::<Vec<f64>>::new(), |mut found, first| {
+            let count = lanes.min(careers - first);
+            runner.run(first as u64 + 1, count, &progress)?;
+            found.extend((0..count).map(|lane| (0..program.outputs.len()).map(|output| runner.output(output).at(lane)).collect::<Vec<_>>()));
+            Ok::<_, crate::Error>(found)
+        });
+        match (&found, &expected) {
+            (Ok(found), Ok(expected)) => (1..).zip(found.iter().zip(expected)).for_each(|(career, (found, expected))| {
+                assert_eq!(found, expected, "career {career} on {}", vectors.name);
+            }),
+            _ => assert_eq!(found.err().map(|error| error.brief()), expected.as_ref().err().map(|error| error.brief())),
+        }
+    }
+}
+
+/// The outputs of every way that the dice can fall, with its probability. `None` if there are too many or one fails.
+fn enumerate(program: &Program) -> Option<Vec<(Vec<f64>, f64)>> {
+    let flat = Flat::new(program);
+    let (mut paths, mut ends) = (vec![(0, flat.registers.clone(), 1.0)], Vec::new());
+    while let Some((next, mut registers, probability)) = paths.pop().filter(|_| ends.len() <= 50_000) {
+        let (at, stop) = flat.advance(next, &mut registers, |_, _| {}).ok()?;
+        match *stop {
+            Stop::End => ends.push((flat.outputs.iter().map(|output| registers[*output]).collect(), probability)),
+            Stop::Repeat { head, .. } => paths.push((head, registers, probability)),
+            Stop::Roll { to, dice, count, sides, .. } => {
+                for (result, chance) in every_roll(dice, registers[count], registers[sides]) {
+                    registers[to] = result;
+                    paths.push((at + 1, registers.clone(), probability * chance));
+                }
+            }
+            _ => paths.push((at + 1, registers, probability)),
+        }
+    }
+    (ends.len() <= 50_000).then_some(ends)
+}
+
+/// Rolls a pool with every sequence of faces, down to a probability of 10^-15.
+fn every_roll(dice: &Dice, count: f64, sides: f64) -> Vec<(f64, f64)> {
+    let Dice::Pool(modifiers) = dice else {
+        return [(1.0, count.clamp(0.0, 1.0)), (0.0, 1.0 - count.clamp(0.0, 1.0))].into_iter().filter(|case| case.1 > 0.0).collect();
+    };
+    let (mut sequences, mut totals) = (vec![(Vec::new(), 1.0)], BTreeMap::<u64, f64>::new());
+    while let Some((faces, probability)) = sequences.pop() {
+        let (mut given, mut wanted) = (faces.iter(), None);
+        let mut draw = |sides: u32| {
+ given.next().copied().unwrap_or_else(|| {
+ wanted = wanted.or(Some(sides));
+ 1
+ })
+ };
+        let total = crate::program::dice::roll_pool(modifiers, count as u32, sides as u32, &mut draw, &mut Vec::new());
+        match wanted {
+            None => *totals.entry(total as u64).or_default() += probability,
+            Some(_) if probability < 1e-15 => {}
+            Some(sides) => sequences.extend((1..=sides).map(|face| ([&faces[..], &[face]].concat(), probability / f64::from(sides)))),
+        }
+    }
+    totals.into_iter().map(|(total, probability)| (total as f64, probability)).collect()
+}
+
+/// The largest gap between two cumulative distributions.
+fn distance(first: impl Iterator<Item = (f64, f64)>, second: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let mut points: Vec<(f64, f64)> = first.chain(second.map(|(value, weight)| (value, -weight))).collect();
+    points.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let alike = points.chunk_by(|a, b| b.0 - a.0 <= 1e-7 * a.0.abs().max(1.0));
+    alike.scan(0.0, |gap, run| Some(*gap + run.iter().map(|point| point.1).sum::<f64>()).inspect(|sum| *gap = *sum)).fold(0.0, |most, gap| most.max(gap.abs()))
+}
+
+fn solve(program: &Program) -> crate::Result<exact::Solution> {
+    exact::solve(program, &(0..program.outputs.len()).collect::<Vec<_>>(), Effort::FULL, &Progress::default())
+}
+
+proptest! {
+    #![proptest_config(config(300))]
+
+    /// The reference is not optimised, so this also checks the folder and the range analysis.
+    #[test]
+    fn batch_and_single_engines_agree_career_for_career(files in programs::files(Size::Large), lanes in prop::sample::select(vec![16, 256, 512])) {
+        let scenario = scenario(&files);
+        let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Sample).unwrap_or_else(|error| panic!("{}", error.render(false))));
+        assert_batch_agrees(&optimized.program, &plain.program, 523, lanes);
+    }
+
+    #[test]
+    fn exact_engine_equals_enumeration(files in programs::files(Size::Small)) {
+        let scenario = scenario(&files);
+        let Some(ends) = enumerate(&lower(&scenario, Purpose::Solve).unwrap().program) else { return Ok(()) };
+        for (output, odds) in solve(&compile(&scenario, Purpose::Solve).unwrap().program).unwrap().outputs.into_iter().enumerate() {
+            let points = || ends.iter().map(|(outputs, probability)| (outputs[output], *probability));
+            let mean: f64 = points().map(|(value, probability)| value * probability).sum();
+            let size = points().map(|(value, _)| value.abs()).fold(1.0, f64::max);
+            let std_dev = points().map(|(value, probability)| (value - mean).powi(2) * probability).sum::<f64>().sqrt();
+            prop_assert!((odds.mean - mean).abs() <= 1e-9 * size, "output {output}: {} is not {mean}", odds.mean);
+            prop_assert!((odds.std_dev.unwrap() - std_dev).abs() <= 1e-6 * size);
+            prop_assert!(distance(points(), odds.points.unwrap().into_iter()) < 1e-9, "output {output}");
+        }
+    }
+
+    /// By the Dvoretzky-Kiefer-Wolfowitz inequality, 8,192 careers stray by 0.035 about once in 10^8 tries.
+    #[test]
+    fn sampler_agrees_with_exact_engine_in_distribution(files in programs::files(Size::Small)) {
+        let scenario = scenario(&files);
+        let Ok(solution) = solve(&compile(&scenario, Purpose::Solve).unwrap().program) else { return Ok(()) };
+        let program = compile(&scenario, Purpose::Sample).unwrap().program;
+        let batch = Batch::new(&program, Luck::new(3), Vectors::available()[0]);
+        let mut runner = batch.runner(8192);
+        runner.run(1, 8192, &Progress::default()).unwrap();
+        for (output, odds) in solution.outputs.into_iter().enumerate() {
+            let sampled = (0..8192).map(|lane| (runner.output(output).at(lane), 1.0 / 8192.0));
+            prop_assert!(odds.points.is_none_or(|points| distance(sampled, points.into_iter()) < 0.035), "output {output}");
+        }
+    }
+
+    #[test]
+    fn pools_are_counted_right(notation in programs::pool(1..=4_u32, true)) {
+        let program = lower(&Scenario::of_expression(&notation, &[]).unwrap(), Purpose::Solve).unwrap().program;
+        let Ok(mut solution) = solve(&program) else { return Ok(()) };
+        let listed = enumerate(&program).unwrap().into_iter().map(|(outputs, probability)| (outputs[0], probability));
+        prop_assert!(distance(listed, solution.outputs.remove(0).points.unwrap().into_iter()) < 1e-9);
+    }
+
+    #[test]
+    fn a_journal_ends_on_the_totals_of_the_batch(which in any::<prop::sample::Index>(), career in 1..1_000_000_000_000_u64, seed in any::<u64>()) {
+        let scenarios: Vec<Scenario> = shipped_scenarios().filter_map(|(name, _)| Scenario::open(name).ok()).collect();
+        let scenario = Scenario { seed, ..which.get(&scenarios).clone() };
+        let journal = replay(&scenario, &Pick::Number(career), &Progress::default()).unwrap();
+        let compiled = compile(&scenario, Purpose::Sample).unwrap();
+        let batch = Batch::new(&compiled.program, Luck::new(seed), Vectors::available()[0]);
+        let (mut runner, lane) = (batch.runner(128), (career - 1) % 128);
+        runner.run(career - lane, 128, &Progress::default()).unwrap();
+        let totals: Vec<(String, f64)> = compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), runner.output(metric.output).at(lane as usize))).collect();
+        let last = journal.entries.last().unwrap();
+        prop_assert_eq!((last.gold, last.days), (totals[0].1, totals[1].1));
+        prop_assert_eq!(journal.totals.unwrap(), totals);
+    }
+}
+
+#[test]
+fn engines_agree_on_what_is_shipped_and_benchmarked() {
+    let workloads = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/workloads")).unwrap().map(|file| file.unwrap().path().display().to_string());
+    let shipped = shipped_scenarios().filter(|(_, text)| !text.contains("[[population]]")).map(|(name, _)| name.to_owned());
+    for target in workloads.filter(|path| path.ends_with(".toml")).chain(shipped) {
+        let scenario = Scenario::open(&target).unwrap();
+        let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Sample).unwrap().program);
+        assert_batch_agrees(&optimized, &plain, 2048, 2048);
+    }
+}
+
+#[test]
+fn a_batch_that_outlasts_the_quick_build_is_run_again_with_care() {
+    let rulebook = "activity act(a = 0) {\n repeat 70_000 + d4 { gold += 40_000 }\n}".to_owned();
+    let scenario = Scenario { max_rounds: 70_003, ..scenario(&(rulebook, "[[plan]]\ndo = \"act\"".into())) };
+    for scenario in [Scenario { max_rounds: 80_000, ..scenario.clone() }, scenario] {
+        let program = compile(&scenario, Purpose::Sample).unwrap().program;
+        assert_batch_agrees(&program, &program, 16, 16);
+    }
+}
