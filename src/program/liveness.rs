@@ -15,7 +15,7 @@ impl VarSet {
         self.0.iter().copied()
     }
 
-    fn insert(&mut self, var: Var) {
+    pub fn insert(&mut self, var: Var) {
         if let Err(index) = self.0.binary_search(&var) {
             self.0.insert(index, var);
         }

@@ -2,6 +2,7 @@
 
 mod hoist;
 mod simplify;
+mod thread;
 
 use crate::program::liveness::Liveness;
 use crate::program::{Program, ranges, walk};
@@ -15,11 +16,13 @@ pub fn optimize(program: &mut Program) {
         let ranges = ranges(program, program.max_rounds);
         simplify::simplify(program, &ranges);
         Liveness::prune(program);
+        thread::thread(program);
         let before = std::mem::replace(&mut size, 0);
         walk(&program.body, &mut |stmt| size += 1 + stmt.operands().filter(|operand| operand.var().is_some()).count());
         if size == before {
             break;
         }
     }
+    Liveness::prune(program);
     hoist::hoist(program);
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::frame::{Home, Register};
 use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
-use super::{Vectors, pools, predicate, tabulate};
+use super::{Vectors, pools, predicate, rotate, tabulate};
 use crate::program::liveness::Liveness;
 use crate::program::{CAREER, Operand, Program, Var, ranges};
 
@@ -48,6 +48,7 @@ impl Executable {
         let mut ranges = ranges(&program, rounds);
         tabulate::tabulate(&mut program, &mut ranges);
         pools::spell_out(&mut program, &mut ranges);
+        rotate::rotate(&mut program);
         let liveness = Liveness::prune(&mut program);
         let tape = predicate::predicate(&program, &liveness, ranges);
         let mut registers = Registers::new(&tape);
@@ -156,12 +157,17 @@ impl Lives {
             (*first, *last) = (position.min(*first), position.max(*last));
         };
         touch(CAREER, 0);
+        let mut held = Vec::new();
         for (position, step) in (1..).zip(&tape.steps) {
             tape.reads(step).for_each(|var| touch(var, position));
             step.writes().for_each(|var| touch(var, position));
+            // A roll reads its operands after it has begun to write, so its result cannot take one of their columns.
+            tape.reads(step).filter(|_| matches!(step, Step::Roll { .. })).for_each(|var| held.push((var, position)));
         }
         outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.steps.len() + 2));
-        Lives { spans: uses.clone(), uses }
+        let mut lives = Lives { spans: uses.clone(), uses };
+        held.into_iter().for_each(|(var, position)| lives.cover(var, position - 1, position - 1));
+        lives
     }
 
     fn is_within(&self, var: Var, start: usize, end: usize) -> bool {

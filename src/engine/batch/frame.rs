@@ -92,6 +92,16 @@ impl<'f, T: Pod> Cells<'f, T> {
         unsafe { self.start.add(block.0 * self.stride).read() }
     }
 
+    /// Fills a block of `out` one lane at a time, for work that vectors would only slow down.
+    #[inline(always)]
+    pub fn map_lanes<R: Pod>(self, block: Block<'f>, out: Cells<'f, R>, map: impl Fn(T) -> R) {
+        let (from, to) = (self.start.wrapping_add(block.0 * self.stride).cast::<T>(), out.start.wrapping_add(block.0 * out.stride).cast::<R>());
+        for lane in (0..BLOCK).map(one_by_one) {
+            // SAFETY: as for `get` and `set`.
+            unsafe { to.add(lane).write(map(from.add(lane).read())) }
+        }
+    }
+
     #[inline(always)]
     pub fn set(self, block: Block<'f>, values: [T; BLOCK]) {
         // SAFETY: as for `get`; no reference into the memory is alive while kernels run.

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::Vectors;
 use super::assemble::Registers;
-use super::frame::{BLOCK, Frame, Register, each_lane, one_by_one};
+use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
 use super::tape::{Kind, Step};
 use crate::program::dice::Dice;
@@ -178,11 +178,13 @@ fn draw_within<P: Pod + Send + Sync, const MASKED: bool>([to, stream, operand, m
                 let (to, stream, operand, mask) = (frame.cells(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
                 let (next, bits) = (frame.cells(next), frame.cells(bits));
                 for block in frame.blocks(true) {
-                    let (states, operands, mask) = (stream.get(block), operand.get(block), mask.get(block));
+                    let (states, mask) = (stream.get(block), mask.get(block));
                     next.set(block, each_lane(#[inline(always)] |lane| if !MASKED || mask[lane] != 0 { luck::draw(states[lane]).0 } else { states[lane] }));
                     bits.set(block, each_lane(#[inline(always)] |lane| luck::draw(states[lane]).1));
-                    // Read back, so that the 32-bit half of the work gets whole vectors.
-                    let bits = bits.get(one_by_one(block));
+                }
+                // A loop of its own gives the 32-bit half of the work whole vectors, and shortens the chain of dependencies.
+                for block in frame.blocks(true) {
+                    let (bits, operands) = (bits.get(block), operand.get(block));
                     to.set(block, each_lane(#[inline(always)] |lane| result(bits[lane], operands[lane])));
                 }
             },

@@ -8,31 +8,31 @@ use super::kernels::{Context, Kernel, typed, unary};
 use crate::program::{Number, Range, Steps};
 
 /// A table with whole keys becomes an array if it spans no more than this.
-const LONGEST_ARRAY: f64 = 4096.0;
-/// Up to these numbers of steps, comparing with each beats loading from an array, and beats a binary search.
-const FEW_STEPS: usize = 3;
+const LONGEST_ARRAY: f64 = 16_384.0;
+/// Up to this many steps, comparing with each beats a binary search.
 const MANY_STEPS: usize = 48;
 
 pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors: Vectors) -> Kernel {
     let whole = key.width == 4;
     let mut reached: Vec<(f64, f64)> = steps.reached(Range { whole, ..keys }).collect();
     reached.dedup_by_key(|(_, value)| *value);
-    let (low, high) = match reached[..] {
-        [_, (second, _), ..] => (second - 1.0, reached[reached.len() - 1].0),
-        _ => return typed!(key, K => typed!(to, R => by_comparing::<K, R>(to, key, &reached))),
-    };
-    if !whole || reached.len() <= FEW_STEPS + 1 || high - low >= LONGEST_ARRAY {
-        let steps = steps.clone();
-        return typed!(key, K => typed!(to, R => match reached.len() {
-            ..=MANY_STEPS => by_comparing::<K, R>(to, key, &reached),
-            _ => unary(to, key, move |key: K| R::from_f64(steps.at(key.to_f64()))),
-        }));
-    }
-    let array: Vec<f64> = (low as i32..=high as i32).map(|key| steps.at(key.into())).collect();
+    let (low, high) = (reached.get(1).map_or(0.0, |(second, _)| second - 1.0), reached.last().map_or(0.0, |(last, _)| *last));
+    let entries = |low: f64, high: f64| (low as i32..=high as i32).map(|key| steps.at(key.into()));
+    // Up to this many steps, comparing with each beats loading from an array.
+    let few_steps = if vectors.name == "avx512" { 12 } else { 5 };
     match vectors.arch {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(simd) if to.width == 4 && array.len() <= 128 => by_permuting(simd, to, key, low as i32, &array),
-        _ => typed!(to, R => from_array::<R>(to, key, low as i32, &array)),
+        pulp::Arch::V4(simd) if whole && to.width == 4 && reached.len() > 3 && high - low < 128.0 => {
+            by_permuting(simd, to, key, low as i32, &entries(low, high).collect::<Vec<_>>())
+        }
+        _ if whole && reached.len() > few_steps * 4 / usize::from(to.width) && keys.high - keys.low < LONGEST_ARRAY => {
+            typed!(to, R => from_array::<R>(to, key, keys.low as i32, entries(keys.low, keys.high)))
+        }
+        _ if reached.len() <= MANY_STEPS => typed!(key, K => typed!(to, R => by_comparing::<K, R>(to, key, &reached))),
+        _ => {
+            let steps = steps.clone();
+            typed!(key, K => typed!(to, R => unary(to, key, move |key: K| R::from_f64(steps.at(key.to_f64())))))
+        }
     }
 }
 
@@ -61,20 +61,16 @@ fn by_comparing<K: Number + Pod, R: Number + Pod>(to: Register, key: Register, r
     })
 }
 
-fn from_array<R: Number + Pod>(to: Register, key: Register, low: i32, array: &[f64]) -> Kernel {
-    let (array, high): (Vec<R>, _) = (array.iter().map(|value| R::from_f64(*value)).collect(), low + array.len() as i32 - 1);
+/// `array` starts at the key `low`, and covers every key that a lane at work can have.
+fn from_array<R: Number + Pod>(to: Register, key: Register, low: i32, array: impl Iterator<Item = f64>) -> Kernel {
+    let mut array: Vec<R> = array.map(R::from_f64).collect();
+    array.resize(array.len().next_power_of_two(), R::ZERO);
     let (to, key) = (to.slot::<R>(), key.slot::<i32>());
     Box::new(move |Context { frame, .. }| {
-        frame.vectors.run(#[inline(always)] || {
-            let (out, keys, array) = (frame.cells(to), frame.cells(key), &array[..]);
-            for block in frame.blocks(to.varies()) {
-                let keys = keys.get(block);
-                // Through memory, which is cheaper than picking each lane out of a vector.
-                let indices = std::hint::black_box(each_lane(|lane| (keys[lane].max(low).min(high) - low) as u32));
-                // SAFETY: the array has an element for each key from `low` to `high`.
-                out.set(block, each_lane(|lane| unsafe { *array.get_unchecked(indices[lane] as usize) }));
-            }
-        });
+        let (out, keys, array, low) = (frame.cells(to), frame.cells(key), &array[..], low);
+        // SAFETY: the index is masked to the array's length, which is a power of two.
+        let entry = move |key: i32| unsafe { *array.get_unchecked(key.wrapping_sub(low) as u32 as usize & (array.len() - 1)) };
+        frame.blocks(to.varies()).for_each(|block| keys.map_lanes(block, out, entry));
     })
 }
 

@@ -8,12 +8,10 @@ use crate::engine::Progress;
 use crate::program::luck::Luck;
 
 /// The cycles that it takes to move a block of lanes of one register, and to list the lanes of one block.
-const MOVE_COST: usize = 12;
+const MOVE_COST: usize = 11;
 const LIST_COST: usize = 3;
 /// The cycles that moving a register takes before the first lane.
 const START_COST: usize = 16;
-
-static T: std::sync::LazyLock<(usize, usize)> = std::sync::LazyLock::new(|| (std::env::var("S").map_or(START_COST, |v| v.parse().unwrap()), std::env::var("M").map_or(MOVE_COST, |v| v.parse().unwrap())));
 
 pub enum Trouble {
     CheckFailed,
@@ -65,11 +63,11 @@ impl<'e> Machine<'e> {
                     if self.context.failed {
                         break;
                     }
+                    self.rounds += u64::from(gate.repeats == Some(true));
+                    if self.rounds > self.executable.rounds {
+                        return Err(Trouble::ManyRounds);
+                    }
                     if gate.repeats.is_some() && admit(&mut self.context.frame, gate, &mut visit) {
-                        self.rounds += u64::from(gate.repeats == Some(true));
-                        if self.rounds > self.executable.rounds {
-                            return Err(Trouble::ManyRounds);
-                        }
                         progress.proceed().map_err(|_| Trouble::Cancelled)?;
                         self.visits.push(visit);
                         position = start + 1;
@@ -124,7 +122,7 @@ fn admit(frame: &mut Frame, gate: &Gate, visit: &mut Visit) -> bool {
     let (wide, narrow) = (frame.width(), active.div_ceil(BLOCK));
     let moves = gate.inputs.len() + gate.outputs.len();
     visit.wasted += (wide - narrow) * gate.cost as usize;
-    if narrow < wide && visit.wasted > wide * LIST_COST + (moves + 2) * T.0 + moves * narrow * T.1 {
+    if narrow < wide && visit.wasted > wide * LIST_COST + (moves + 2) * START_COST + moves * narrow * MOVE_COST {
         frame.narrow(gate.mask, &gate.inputs, &gate.fresh);
         visit.wasted = 0;
     }

@@ -6,7 +6,7 @@
 //! a die, a long plan costs no more per step than a short one, and results come out in career order.
 //!
 //! ```text
-//! program -> tabulate -> pools -> predicate -> tape -> assemble -> kernels, run by the machine on a frame
+//! program -> tabulate -> pools -> rotate -> predicate -> tape -> assemble -> kernels, run by the machine on a frame
 //! ```
 
 mod assemble;
@@ -17,6 +17,7 @@ mod machine;
 mod narrowing;
 mod pools;
 mod predicate;
+mod rotate;
 mod tabulate;
 mod tape;
 mod vectors;
@@ -97,7 +98,7 @@ impl<'p> Batch<'p> {
 
     /// The most careers to run at once.
     pub fn lanes(&self) -> usize {
-        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, std::env::var("DT_LANES").map_or(MOST_LANES, |v| v.parse().unwrap())).ilog2()
+        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, MOST_LANES).ilog2()
     }
 
     pub fn vectors(&self) -> Vectors {

@@ -9,11 +9,11 @@ pub fn count(frame: &Frame, mask: Slot<i32>) -> usize {
         #[inline(always)]
         || {
             let (picks, mut sums) = (frame.cells(mask), [0; BLOCK]);
-            for block in frame.blocks(true) {
+            for block in frame.blocks(mask.varies()) {
                 let picks = picks.get(block);
                 sums = each_lane(|lane| sums[lane] + picks[lane]);
             }
-            sums.iter().sum::<i32>() as usize
+            sums.iter().sum::<i32>() as usize * if mask.varies() { 1 } else { frame.width() }
         },
     )
 }

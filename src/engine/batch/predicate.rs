@@ -1,8 +1,12 @@
 //! Turns exits into masks, and marks the regions that are worth narrowing.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::tape::{DIE_COST, Kind, Mask, Region, Step, Tape, cost_of};
 use crate::program::liveness::{Liveness, VarSet};
-use crate::program::{CAREER, Label, Op, Operand, Program, Range, Stmt, Var, padded, walk};
+use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
 
 /// What is left of a block must cost this much to become a region.
 const LEAST_REGION_COST: u32 = 16;
@@ -17,6 +21,7 @@ pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> 
     });
     let mut builder = Builder {
         liveness,
+        tables: &program.tables,
         shapes: vec![Shape::default(); program.labels as usize],
         open: Vec::new(),
         last_write: vec![0; kinds.len()],
@@ -52,6 +57,7 @@ struct Open {
 
 struct Builder<'p> {
     liveness: &'p Liveness,
+    tables: &'p [Arc<Steps>],
     shapes: Vec<Shape>,
     open: Vec<Open>,
     /// For each variable, one more than the position of the step that last wrote it.
@@ -169,6 +175,7 @@ impl Builder<'_> {
                 return self.push(Step::Compute { to, op: Op::Select, args: [mask, value, to.into()] });
             }
             Op::Select => args = [self.converted(args[0], Kind::Whole), self.converted(args[1], kind), self.converted(args[2], kind)],
+            Op::Lookup(table) => args[0] = self.within_table(args[0], &self.tables[table as usize]),
             _ if op.is_comparison() && kind == Kind::Real => {
                 let truth = self.compute(Kind::Whole, op, &[args[0], args[1], Mask::ONE]);
                 return self.set(to, Op::Copy, padded(&[truth.into()]), mask);
@@ -186,6 +193,20 @@ impl Builder<'_> {
             Some((value, offset, divisor)) => self.write(to, mask, |this, to| this.push(Step::Quotient { to, value, offset, divisor })),
             None => self.write(to, mask, |this, to| this.push(Step::Compute { to, op, args })),
         }
+    }
+
+    /// Brings a whole key within the stretch where a long table changes, so that the table can be an array.
+    fn within_table(&mut self, key: Operand, table: &Steps) -> Operand {
+        let mut edges = table.starts.iter().filter(|start| start.abs() < 1e9).map(|start| start.ceil());
+        let (Some(var), Some(first), Some(last)) = (key.var(), edges.next(), edges.next_back()) else { return key };
+        let keys = self.tape.ranges[var as usize];
+        if self.tape.kind(key) != Kind::Whole || keys.high - keys.low < 1e4 || table.starts.len() < 24 || table.starts.iter().any(|start| (1e9..f64::MAX).contains(&start.abs())) {
+            return key;
+        }
+        let raised = self.compute(Kind::Whole, Op::Max, &[key, (first - 1.0).into()]);
+        let within = self.compute(Kind::Whole, Op::Min, &[raised.into(), last.into()]);
+        self.tape.ranges[within as usize] = Range::whole(first - 1.0, last);
+        within.into()
     }
 
     /// A whole number divided by a constant one and rounded, which needs no division.
@@ -210,7 +231,15 @@ impl Builder<'_> {
     fn list(&mut self, body: &[Stmt], mut mask: Mask) -> Mask {
         let mut remaining: u32 = body.iter().map(|stmt| self.cost(stmt)).sum();
         let (mut regions, mut thinned_at, mut since_region) = (Vec::new(), None, u32::MAX);
-        for stmt in body {
+        let mut last_exit = FxHashMap::default();
+        for (position, stmt) in body.iter().enumerate() {
+            match stmt {
+                Stmt::Exit { from, .. } => drop(last_exit.insert(*from, position)),
+                Stmt::Block { label, .. } | Stmt::Loop { label, .. } => last_exit.extend(self.shapes[*label as usize].escapes.iter().map(|from| (*from, position))),
+                _ => {}
+            }
+        }
+        for (position, stmt) in body.iter().enumerate() {
             let cost = self.cost(stmt);
             // Another test for an exit may thin the lanes further, and a loop is a region by itself.
             let starts_work = match stmt {
@@ -218,10 +247,12 @@ impl Builder<'_> {
                 Stmt::Exit { .. } => false,
                 _ => true,
             };
-            if let (Some(label), Some(var), true) = (thinned_at, mask.var(), starts_work) {
+            if let (Some((label, since)), Some(var), true) = (thinned_at, mask.var(), starts_work) {
                 let only_a_loop = matches!(stmt, Stmt::Loop { .. }) && remaining - cost < LEAST_REGION_COST;
                 if remaining >= LEAST_REGION_COST && since_region >= LEAST_REGION_COST / 2 && !only_a_loop {
-                    regions.push(self.enter(var, None, self.liveness.after(label).clone()));
+                    let mut live: VarSet = self.liveness.after(label).clone();
+                    body[since..position].iter().filter_map(Stmt::written).for_each(|var| live.insert(var));
+                    regions.push(self.enter(var, None, live, |label| last_exit.get(&label).is_some_and(|last| *last >= position)));
                     since_region = 0;
                 }
                 thinned_at = None;
@@ -230,7 +261,7 @@ impl Builder<'_> {
             mask = self.statement(stmt, mask);
             (remaining, since_region) = (remaining - cost, since_region.saturating_add(cost));
             if let Stmt::Exit { onward: label, .. } | Stmt::Block { label, .. } | Stmt::Loop { label, .. } = stmt {
-                thinned_at = (mask != before).then_some(*label);
+                thinned_at = (mask != before).then_some((*label, position + 1));
             }
             if mask == Mask::ZERO {
                 break;
@@ -247,7 +278,8 @@ impl Builder<'_> {
         mask
     }
 
-    fn enter(&mut self, mask: Var, repeats: Option<bool>, live_before: VarSet) -> usize {
+    /// Starts a region, whose statements leave the blocks and loops that `is_left` picks.
+    fn enter(&mut self, mask: Var, repeats: Option<bool>, live_before: VarSet, is_left: impl Fn(Label) -> bool) -> usize {
         let mut live_after = VarSet::default();
         for index in 0..self.open.len() {
             let Open { label, is_loop, left, pinned, .. } = self.open[index];
@@ -255,7 +287,7 @@ impl Builder<'_> {
             if is_loop && repeats.is_none() && index + 1 == self.open.len() {
                 live_after.absorb(self.liveness.loop_head(label));
             }
-            if !pinned {
+            if !pinned && (is_left(label) || left == mask.into()) {
                 (self.open[index].left, self.open[index].pinned) = (self.compute(Kind::Whole, Op::Copy, &[left]).into(), true);
             }
         }
@@ -292,11 +324,11 @@ impl Builder<'_> {
                 return self.close(mask, reach_end);
             }
             Stmt::Loop { label, ref body, runaway } => {
-                let escapes = &self.shapes[label as usize].escapes;
+                let escapes = self.shapes[label as usize].escapes.clone();
                 self.open.iter_mut().for_each(|open| open.has_waiting |= escapes.contains(&open.label));
                 self.open.push(Open { label, is_loop: true, left: Mask::ZERO, pinned: false, has_waiting: true });
                 let going = self.compute(Kind::Whole, Op::Copy, &[mask]);
-                let region = self.enter(going, Some(runaway.is_some()), self.liveness.loop_head(label).clone());
+                let region = self.enter(going, Some(runaway.is_some()), self.liveness.loop_head(label).clone(), |from| from == label || escapes.contains(&from));
                 let again = self.list(body, going.into());
                 self.push(Step::Compute { to: going, op: Op::Copy, args: padded(&[again]) });
                 self.push(Step::Leave(region));
