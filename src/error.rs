@@ -78,8 +78,10 @@ impl Place {
 /// Whose fault an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// The input is wrong, or a career ran away.
+    /// The input is wrong.
     BadInput,
+    /// A career never gets to its end: a loop runs away, or every step is unable.
+    Runaway,
     /// The exact engine would pass its limit; sampling would work.
     TooBigToSolve,
     /// The caller stopped the work.

@@ -34,6 +34,8 @@ mod scenario;
 
 mod compile;
 
+mod catalogue;
+
 mod engine;
 
 mod stats;
@@ -41,6 +43,8 @@ mod stats;
 mod study;
 
 mod report;
+
+mod web;
 
 #[doc(hidden)]
 pub mod cli;

@@ -5,28 +5,15 @@ use std::path::Path;
 
 use clap::CommandFactory;
 
-use super::arguments::{Arguments, OutputFlags};
+use super::arguments::Arguments;
+use super::flags::OutputFlags;
 use super::output::{deliver, print, tell};
 use crate::compile::{Purpose, compile, verify};
 use crate::error::{Error, Result};
-use crate::lang::{BookId, Library, Shelf, shipped_rulebooks};
 use crate::report::reference;
-use crate::scenario::{Record, Scenario, has_extension, shipped_scenarios};
+use crate::scenario::{Economy, Record, Scenario, has_extension, shipped_scenarios};
 use crate::study::run::unread_settings;
 use crate::text::{command_line, printable};
-
-fn is_rulebook(name: &str) -> bool {
-    has_extension(name, "rules") || shipped_rulebooks().any(|(shipped, ..)| shipped == name)
-}
-
-/// A scenario with this rulebook and no plan.
-fn load(name: &str) -> Result<(Scenario, BookId)> {
-    let mut library = Library::default();
-    let book = library.load(&Shelf::Folder("".into()), name)?;
-    let scenario = Scenario::new(name, library);
-    verify(&scenario, |_| true)?;
-    Ok((scenario, book))
-}
 
 pub fn rules(name: Option<&str>, source: bool, output: &OutputFlags) -> Result<()> {
     let show = |report| deliver(output, &["rules.csv"], |_| report);
@@ -35,8 +22,9 @@ pub fn rules(name: Option<&str>, source: bool, output: &OutputFlags) -> Result<(
     if let Some((_, text)) = shipped_scenarios().find(|(shipped, _)| *shipped == name) {
         return print_text(text);
     }
-    if is_rulebook(name) {
-        let (scenario, book) = load(name)?;
+    if let Some(scenario) = Scenario::of_rulebook(name)? {
+        verify(&scenario, |_| true)?;
+        let book = scenario.library.books().count() - 1;
         return if source { print_text(&scenario.library.book(book).source.text) } else { show(reference::rulebook(&scenario, book)) };
     }
     let scenario = Scenario::open(name)?;
@@ -51,10 +39,12 @@ pub fn rules(name: Option<&str>, source: bool, output: &OutputFlags) -> Result<(
 }
 
 pub fn check(file: &str) -> Result<()> {
-    if is_rulebook(file) {
-        load(file)?;
-    } else {
-        let scenario = Record::open(file, &[])?.scenario;
+    let scenarios = match (Scenario::of_rulebook(file)?, Economy::find(file)?) {
+        (Some(rulebook), _) => vec![rulebook],
+        (_, Some(economy)) => economy.groups.into_iter().map(|group| group.scenario).collect(),
+        (None, None) => vec![Record::open(file, &[])?.scenario],
+    };
+    for scenario in scenarios {
         verify(&scenario, |_| true)?;
         unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?).iter().for_each(|note| tell(&format!("note: {}", printable(note))));
     }

@@ -1,16 +1,15 @@
 //! From flags to a scenario, a study and its report.
 
-use super::arguments::{Command, Common, MethodFlags, PickFlags, Target};
+use super::arguments::Command;
 use super::authoring;
-use super::output::deliver;
+use super::flags::{Common, MethodFlags};
+use super::output::{deliver, print, tell};
 use crate::error::{ErrorKind, Result};
 use crate::report;
-use crate::scenario::{Method, Record, Repeats, Scenario};
-use crate::study::replay::{Pick, replay};
+use crate::scenario::{Method, Record, Scenario};
+use crate::study::replay::replay;
 use crate::study::run::run;
-
-/// Where `--precision` gives up, unless `--careers` says otherwise.
-const PRECISION_CAP: u64 = 100_000_000;
+use crate::web::Workbench;
 
 pub fn execute(command: Command) -> Result<()> {
     match command {
@@ -27,6 +26,21 @@ pub fn execute(command: Command) -> Result<()> {
                 Ok(report::journal::report(&journal))
             })?;
             failure.map_or(Ok(()), Err)
+        }
+        Command::Compare(study) => study.execute(),
+        Command::Sweep(study) => study.execute(),
+        Command::Sensitivity(study) => study.execute(),
+        Command::Solve(study) => study.execute(),
+        Command::Price(study) => study.execute(),
+        Command::Economy(study) => study.execute(),
+        Command::Serve { target, rules, port, no_open, .. } => {
+            let workbench = Workbench::bind(port.unwrap_or(0), target.as_deref(), &rules)?;
+            print(format!("{}\n", workbench.address()).as_bytes())?;
+            tell("The workbench is at that address until you press Ctrl-C.");
+            if !no_open && open::that_detached(workbench.address()).is_err() {
+                tell("No browser could be opened; paste the address into one.");
+            }
+            workbench.serve()
         }
         Command::Rules { name, source, output } => authoring::rules(name.as_deref(), source, &output),
         Command::Check { files } => files.iter().try_for_each(|file| authoring::check(file)),
@@ -46,44 +60,3 @@ fn roll(expression: &str, common: &Common, flags: &MethodFlags) -> Result<()> {
     })
 }
 
-impl Common {
-    pub fn apply(&self, scenario: &mut Scenario) -> Result<()> {
-        scenario.careers = self.careers.unwrap_or(scenario.careers);
-        scenario.seed = self.seed.unwrap_or(scenario.seed);
-        scenario.max_rounds = self.max_rounds.unwrap_or(scenario.max_rounds);
-        scenario.set_all("--set", self.set.iter().map(String::as_str))
-    }
-}
-
-impl Target {
-    fn open(&self) -> Result<Record> {
-        let mut record = Record::open(&self.target, &self.common.rules)?;
-        record.scenario.repeat(&Repeats { times: self.times, until: self.until.clone(), days: self.days.map(|days| days as f64) })?;
-        self.common.apply(&mut record.scenario)?;
-        Ok(record)
-    }
-}
-
-impl MethodFlags {
-    /// A saved run keeps its method unless a flag names another.
-    fn applied_to(&self, Record { mut scenario, method }: Record, common: &Common) -> Result<Record> {
-        self.ask.iter().try_for_each(|condition| scenario.ask(condition))?;
-        let method = match self.precision {
-            _ if self.exact => Method::Exact,
-            Some(within) => {
-                scenario.careers = common.careers.unwrap_or(PRECISION_CAP);
-                Method::Precision { within, metrics: self.metric.clone() }
-            }
-            None if common.careers.is_some() => Method::Sample,
-            None => method,
-        };
-        Ok(Record { scenario, method })
-    }
-}
-
-impl From<PickFlags> for Pick {
-    fn from(flags: PickFlags) -> Pick {
-        let searched = flags.worst.map(Pick::Worst).or(flags.best.map(Pick::Best)).or(flags.median.map(Pick::Median));
-        searched.unwrap_or(Pick::Number(flags.career.unwrap_or(1)))
-    }
-}

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::arguments::{Format, OutputFlags};
+use super::flags::{Format, OutputFlags};
 use crate::engine::Progress;
 use crate::error::{Error, Result};
 use crate::report::folder::{self, Folder};
@@ -54,6 +54,7 @@ pub fn deliver(flags: &OutputFlags, files: &[&str], work: impl FnOnce(&Progress)
         Some(Format::Json) => report.tables[0].to_json().into_bytes(),
         Some(Format::Markdown) => to_markdown(&report).into_bytes(),
     })?;
+    report.asides.iter().filter(|_| matches!(flags.format, Some(Format::Csv | Format::Json))).for_each(|aside| tell(&printable(aside)));
     report.notes.iter().for_each(|note| tell(&format!("note: {}", printable(note))));
     flags.out.iter().for_each(|path| tell(&printable(&format!("Wrote {}, with its tables and charts.", path.join("report.html").display()))));
     Ok(())

@@ -44,7 +44,7 @@ pub struct Ratio {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RatioKind {
     Rate,
-    PerSuccess,
+    Amount,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +54,6 @@ pub struct StepLayout {
     pub outcomes: Vec<(String, bool)>,
     /// Why the step can end as `unable`, and the output that counts each reason.
     pub reasons: Vec<(String, usize)>,
-    pub successes: usize,
 }
 
 impl Layout {
@@ -62,6 +61,11 @@ impl Layout {
         self.metrics.retain(|metric| {
             outputs[metric.output].constant().is_none_or(|value| value.is_finite() && Some(value) != metric.unchanged)
         });
+    }
+
+    /// The totals that an economy books by year.
+    pub(super) fn yearly(&self) -> impl Iterator<Item = &Metric> {
+        self.metrics.iter().filter(|metric| matches!(metric.kind, MetricKind::Ledger | MetricKind::Outcome))
     }
 
     pub fn metric(&self, name: &str) -> Option<&Metric> {

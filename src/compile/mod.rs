@@ -7,11 +7,11 @@ mod optimize;
 use std::collections::BTreeSet;
 
 pub use layout::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
-pub use lower::{lower, outcomes_of, verify};
+pub use lower::{lower, outcomes_of, takes_list, verify};
 
 use crate::error::Result;
 use crate::lang::ItemId;
-use crate::program::Program;
+use crate::program::{Operand, Program};
 use crate::scenario::Scenario;
 
 /// What a program is for. The careers are the same for all; the bookkeeping differs.
@@ -23,6 +23,8 @@ pub enum Purpose {
     Narrate,
     /// Each total is kept up as the career goes, so that none has to be read.
     Solve,
+    /// The totals are noted at the end of each of so many years, and of the career.
+    Yearly(u32),
 }
 
 /// What a journal makes of a note. Its values are `days`, `gold`, and then one for each gap between the words.
@@ -47,14 +49,30 @@ pub struct Compiled {
     pub program: Program,
     pub layout: Layout,
     pub lines: Vec<Line>,
+    /// The names of the totals in a yearly note.
+    pub noted: Vec<String>,
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
     /// Those that it mentions only behind a condition that settings rule out, with that condition.
     pub ruled_out: Vec<(ItemId, String)>,
 }
 
+impl Compiled {
+    /// Whether both give the same results in every career.
+    pub fn is_same_as(&self, other: &Compiled) -> bool {
+        let (own, theirs) = (&self.program, &other.program);
+        own.body == theirs.body && own.outputs == theirs.outputs && own.tables == theirs.tables && self.layout.names().eq(other.layout.names())
+    }
+}
+
 pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let mut compiled = lower(scenario, purpose)?;
+    if let Purpose::Yearly(_) = purpose {
+        // An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
+        let layout = &compiled.layout;
+        let wanted = |output: usize| layout.yearly().any(|metric| metric.output == output) || layout.steps.iter().flat_map(|step| &step.reasons).any(|(_, count)| *count == output);
+        compiled.program.outputs.iter_mut().enumerate().filter(|(index, _)| !wanted(*index)).for_each(|(_, output)| *output = Operand::ZERO);
+    }
     optimize::optimize(&mut compiled.program);
     compiled.layout.drop_unchanged(&compiled.program.outputs);
     Ok(compiled)

@@ -47,8 +47,8 @@ impl<'p> Single<'p> {
                     registers[to] = dice.roll(registers[count], registers[sides], &mut streams[stream], &mut pool);
                 }
                 Stop::Enter(label) => rounds_since_entry[label as usize] = 0,
-                Stop::Repeat { label, head, .. } => {
-                    rounds += 1;
+                Stop::Repeat { label, head, runaway } => {
+                    rounds += u64::from(runaway.is_some());
                     rounds_since_entry[label as usize] += 1;
                     if let Some(fault) = (rounds > program.max_rounds).then(|| flat.culprit(at, &rounds_since_entry)).flatten() {
                         return Err(program.runaway(fault));

@@ -20,6 +20,11 @@ impl Origin {
         Self { name: name.into(), line: 1 }
     }
 
+    pub fn place(&self, key: &str, value: &str) -> Place {
+        let (source, start) = self.source(key, value);
+        source.place(start..source.text.len())
+    }
+
     /// The place of `key = value`, and where the value starts in it.
     pub fn source(&self, key: &str, value: &str) -> (Arc<Source>, usize) {
         let text = if key.is_empty() { value.to_owned() } else { format!("{key} = {value}") };

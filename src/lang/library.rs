@@ -85,6 +85,10 @@ impl Library {
     }
 
     fn load_within(&mut self, shelf: &Shelf, target: &str, chain: &mut Vec<Arc<Rulebook>>) -> Result<BookId> {
+        // A user's own copy of a shipped rulebook, once loaded, is what its name means.
+        if let Some(book) = self.book_named(target).filter(|_| !Shelf::is_path(target)) {
+            return Ok(book);
+        }
         let found = shelf.find(target)?;
         let name = found.name.as_str();
         let loaded = self.book_named(name);

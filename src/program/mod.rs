@@ -18,7 +18,7 @@ pub use range::Range;
 pub use ranges::ranges;
 pub use steps::Steps;
 
-use crate::error::{Error, Place};
+use crate::error::{Error, ErrorKind, Place};
 use crate::text;
 use dice::Dice;
 
@@ -29,6 +29,8 @@ pub type FaultId = u32;
 
 /// Holds the career's hash when a career starts.
 pub const CAREER: Var = 0;
+/// Holds the career's position in its batch.
+pub const LANE: Var = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
@@ -139,13 +141,17 @@ pub struct Fault {
     pub place: Place,
     /// `{}` stands for the value that the check shows.
     pub message: String,
-    pub hint: Option<&'static str>,
+    /// For a loop that does not end: where to look for the cause.
+    pub runaway: Option<&'static str>,
 }
 
 impl Fault {
     pub fn error(&self, shown: f64) -> Error {
-        let error = self.place.error(self.message.replacen("{}", &text::significant(shown, 10), 1));
-        self.hint.into_iter().fold(error, Error::hint)
+        let message = self.message.replacen("{}", &text::significant(shown, 10), 1);
+        match self.runaway {
+            Some(hint) => Error::of_kind(ErrorKind::Runaway, message).at(self.place.clone()).hint(format!("{hint}; if it really needs so many rounds, raise --max-rounds")),
+            None => self.place.error(message),
+        }
     }
 }
 
@@ -193,6 +199,6 @@ impl Program {
 
     /// The error for a career that passed the limit on rounds in this loop.
     pub fn runaway(&self, fault: FaultId) -> Error {
-        self.faults[fault as usize].error(self.max_rounds as f64).hint("if it really needs so many, raise --max-rounds")
+        self.faults[fault as usize].error(self.max_rounds as f64)
     }
 }

@@ -46,10 +46,6 @@ impl Range {
         self.low.is_finite() && self.high.is_finite()
     }
 
-    pub fn is_truth(self) -> bool {
-        self.whole && self.low >= 0.0 && self.high <= 1.0
-    }
-
     pub fn fits_i32(self) -> bool {
         self.whole && !self.nan && self.low > f64::from(i32::MIN) && self.high < f64::from(i32::MAX)
     }

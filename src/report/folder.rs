@@ -12,8 +12,6 @@ use super::{Report, to_html};
 use crate::error::{Error, Result};
 
 const LIST: &str = ".downtime";
-/// Without it, spreadsheets read accents in the wrong encoding.
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct Folder {
     path: PathBuf,
@@ -26,8 +24,7 @@ pub fn files(report: &Report) -> Result<Vec<(String, Vec<u8>)>> {
     let (pictures, page): (Result<Vec<_>>, _) = rayon::join(|| pictures.collect(), || to_html(report));
     let mut files = vec![("report.html".to_owned(), page?.into_bytes())];
     for table in &report.tables {
-        let csv = table.to_csv()?;
-        files.push((format!("{}.csv", table.name), if csv.is_ascii() { csv } else { [BYTE_ORDER_MARK, &csv].concat() }));
+        files.push((format!("{}.csv", table.name), table.to_file()?));
     }
     files.extend(report.attachments.iter().map(|(name, text)| ((*name).to_owned(), text.clone().into_bytes())));
     files.extend(pictures?.into_iter().flatten());

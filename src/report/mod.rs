@@ -1,16 +1,22 @@
 //! From results to something to read: one document model, and the formats that it is written in.
 
 pub mod chart;
+pub mod compare;
+pub mod economy;
 mod figures;
 pub mod folder;
 mod html;
 pub mod journal;
 mod plain;
+pub mod price;
 pub mod reference;
 pub mod run;
+pub mod sensitivity;
+pub mod solve;
+pub mod sweep;
 mod table;
 
-pub use html::{blocks_to_html, to_html};
+pub use html::{STYLE, blocks_to_html, to_html};
 pub use plain::{Style, to_markdown, to_terminal};
 pub use table::{Cell, Table};
 
@@ -28,6 +34,8 @@ pub struct Report {
     pub attachments: Vec<(&'static str, String)>,
     /// What the user should know before trusting the rest.
     pub notes: Vec<String>,
+    /// Remarks among the blocks that must also reach a user who gets only the table.
+    pub asides: Vec<String>,
     /// The text of a file that repeats the work.
     pub settings: String,
     /// The command that was run.
@@ -88,6 +96,7 @@ impl Report {
             tables: Vec::new(),
             attachments: Vec::new(),
             notes: Vec::new(),
+            asides: Vec::new(),
             settings: String::new(),
             command: String::new(),
         }

@@ -19,7 +19,12 @@ pub fn to_terminal(report: &Report, style: Style) -> String {
     let heading = [paint("1", printable(&report.title)), paint("2", printable(&report.subtitle))];
     let mut parts = Vec::from_iter((!report.title.is_empty()).then(|| heading[..1 + usize::from(!report.subtitle.is_empty())].join("\n")));
     for block in report.blocks.iter().filter(|block| style.details || !matches!(block, Block::Detail(_))) {
-        parts.push(match block.inner() {
+        let part = match block.inner() {
+            Block::Lead(text) if report.title.is_empty() => {
+                // Verdicts: one line each, with nothing between them.
+                let verdict = paint("1", printable(text));
+                parts.pop().map_or(verdict.clone(), |earlier| format!("{earlier}\n{verdict}"))
+            }
             Block::Lead(text) | Block::Heading(text) => paint("1", wrapped(text, WIDTH).join("\n")),
             Block::Text(text) => wrapped(text, WIDTH).join("\n"),
             Block::Code(text) => text.lines().map(|line| format!("    {}", printable(line))).collect::<Vec<_>>().join("\n"),
@@ -29,7 +34,8 @@ pub fn to_terminal(report: &Report, style: Style) -> String {
                 lines.join("\n")
             }
             Block::Chart(_) | Block::Detail(_) => continue,
-        });
+        };
+        parts.push(part);
     }
     parts.join("\n\n") + "\n"
 }
@@ -86,10 +92,8 @@ fn fenced(text: &str) -> String {
 }
 
 pub fn to_markdown(report: &Report) -> String {
-    let (leads, rest) = report.blocks.split_at(if report.title.is_empty() { report.blocks.len() } else { 0 });
-    let mut parts: Vec<String> = leads.iter().filter_map(markdown_block).collect();
-    parts.extend((!report.title.is_empty()).then(|| format!("# {}", escaped(&report.title, false))));
-    parts.extend(rest.iter().filter_map(markdown_block));
+    let mut parts = Vec::from_iter((!report.title.is_empty()).then(|| format!("# {}", escaped(&report.title, false))));
+    parts.extend(report.blocks.iter().filter_map(markdown_block));
     parts.extend(report.notes.iter().chain([&report.subtitle]).filter(|text| !text.is_empty()).map(|text| format!("*{}*", escaped(text, false))));
     parts.extend((!report.command.is_empty()).then(|| fenced(&report.command)));
     parts.join("\n\n") + "\n"

@@ -2,20 +2,19 @@
 
 use polars::prelude::DataFrame;
 
-use super::chart::{Bar, Bars, Chart, Histogram, Plot};
+use super::chart::{Arrangement, Bar, Bars, Chart, Histogram, Plot};
 use super::figures::{self, GAP, rough, rough_percent, unit};
 use super::{Block, Cell, Grid, Report, Table};
 use crate::compile::{MetricKind, StepLayout};
 use crate::error::Result;
 use crate::scenario::Record;
-use crate::stats::{Estimate, Figure, Summary};
+use crate::stats::{Estimate, Figure, Row, Summary};
 use crate::study::run::Run;
 use crate::text::{capitalised, list, number, significant};
 
 pub const FILES: [&str; 10] =
     ["summary.csv", "rates.csv", "run.json", "gold", "days", "profit", "value", "outcomes", "gold-by-step", "days-by-step"];
 pub const SUMMARY_COLUMNS: [&str; 12] = ["metric", "mean", "std_error", "std_dev", "min", "p5", "p25", "p50", "p75", "p95", "p99", "max"];
-const PERCENTILES: [f64; 6] = [0.05, 0.25, 0.5, 0.75, 0.95, 0.99];
 const MOST_OUTCOME_ROWS: usize = 24;
 const MOST_STEP_ROWS: usize = 10;
 const REST: &str = "--format table";
@@ -32,15 +31,12 @@ impl Run {
     }
 }
 
-pub fn summary_row(figure: &Figure) -> Vec<Cell> {
-    let total = figure.total.as_ref();
-    let moments = [figure.estimate.map(|estimate| estimate.mean), figure.estimate.and_then(|estimate| estimate.error), total.and_then(|total| total.std_dev)];
-    let spread = [total.and_then(|total| total.min)].into_iter().chain(PERCENTILES.map(|share| figure.percentile(share))).chain([total.and_then(|total| total.max)]);
-    std::iter::once(Cell::from(&figure.name)).chain(moments.into_iter().chain(spread).map(Cell::from)).collect()
+pub fn summary_row(row: &Row) -> impl Iterator<Item = Cell> {
+    std::iter::once(Cell::from(&row.name)).chain(row.values.map(Cell::from))
 }
 
 fn summary_table(summary: &Summary) -> Table {
-    Table { rows: summary.figures.iter().map(summary_row).collect(), ..Table::new("summary", SUMMARY_COLUMNS) }
+    Table { rows: summary.figures.iter().map(|figure| summary_row(&Row::of(figure)).collect()).collect(), ..Table::new("summary", SUMMARY_COLUMNS) }
 }
 
 /// One outcome of one step.
@@ -245,7 +241,7 @@ fn outcome_chart(summary: &Summary) -> Option<Chart> {
         let label = if share > 0.25 { format!("{} {}", outcome.name, rough_percent(share)) } else { rough_percent(share) };
         rows.last_mut()?.1.push(Bar { series: index, value: share, label });
     }
-    let bars = Bars { axis_title: "share of the step's tries".into(), percent: true, stacked: true, series, rows };
+    let bars = Bars { axis_title: "share of the step's tries".into(), percent: true, arrangement: Arrangement::Stacked, marks: Vec::new(), series, rows };
     Some(Chart { name: "outcomes", title: "How each step's tries end".into(), plot: Plot::Bars(bars) })
 }
 
@@ -259,6 +255,6 @@ fn share_chart(summary: &Summary, ledger: &str, name: &'static str) -> Chart {
         (step, vec![Bar { series: 0, value, label: format!("{}{}{part}", rough(value, 3), unit(ledger)) }])
     };
     let series = vec![(ledger.into(), usize::from(ledger == "gold"))];
-    let bars = Bars { axis_title: format!("mean {ledger} in a career"), percent: false, stacked: false, series, rows: shares.into_iter().map(row).collect() };
+    let bars = Bars { axis_title: format!("mean {ledger} in a career"), percent: false, arrangement: Arrangement::Opposed, marks: Vec::new(), series, rows: shares.into_iter().map(row).collect() };
     Chart { name, title: capitalised(&format!("where the {ledger} {}", if ledger == "gold" { "goes" } else { "go" })), plot: Plot::Bars(bars) }
 }

@@ -9,6 +9,7 @@ use crate::text::printable;
 pub enum Cell {
     Empty,
     Number(f64),
+    Truth(bool),
     Text(String),
 }
 
@@ -64,10 +65,11 @@ impl Table {
     fn frame_with(&self, guard: impl Fn(&str) -> String) -> Result<DataFrame> {
         let column = |(index, name): (usize, &String)| {
             let cells = || self.rows.iter().map(move |row| row.get(index).unwrap_or(&Cell::Empty));
-            if cells().any(|cell| matches!(cell, Cell::Text(_))) {
+            if cells().any(|cell| matches!(cell, Cell::Text(_) | Cell::Truth(_))) {
                 let text = |cell: &Cell| match cell {
                     Cell::Empty => None,
                     Cell::Number(value) => Some(value.to_string()),
+                    Cell::Truth(truth) => Some(truth.to_string()),
                     Cell::Text(text) => Some(guard(text)),
                 };
                 return Column::new(guard(name).into(), cells().map(text).collect::<Vec<_>>());
@@ -84,11 +86,17 @@ impl Table {
         Ok(csv)
     }
 
+    /// As CSV, with a byte-order mark where it has accents, which spreadsheets would otherwise read in the wrong encoding.
+    pub fn to_file(&self) -> Result<Vec<u8>> {
+        self.to_csv().map(|csv| if csv.is_ascii() { csv } else { ["\u{feff}".as_bytes(), &csv].concat() })
+    }
+
     /// An array with an object for each row.
     pub fn to_json(&self) -> String {
         let value = |cell: &Cell| match cell {
             Cell::Empty => serde_json::Value::Null,
             Cell::Number(value) => (*value).into(),
+            Cell::Truth(truth) => (*truth).into(),
             Cell::Text(text) => text.as_str().into(),
         };
         let object = |row: &Vec<Cell>| serde_json::Value::Object(self.columns.iter().cloned().zip(row.iter().map(value)).collect()).to_string();

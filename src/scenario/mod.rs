@@ -1,14 +1,19 @@
 //! What to simulate: rulebooks, a character, house rules and a plan, from a file, a shipped name or a bare activity.
 
+mod economy;
 mod file;
+mod over;
 mod record;
 mod settings;
 mod target;
+mod variant;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use file::Entry;
+pub use economy::{DAYS_IN_YEAR, Economy, Group, MAX_PEOPLE, MAX_YEARS};
+pub use over::{Cell, Over, bounds, written};
+pub use variant::Variant;
 pub use record::{Method, Record};
 pub use settings::Setting;
 pub use target::{Repeats, has_extension, parse_count, shipped_scenarios};
@@ -41,6 +46,8 @@ pub struct Scenario {
     pub(crate) asks: Vec<Arc<Formula>>,
     /// The expression of `roll`, which has no plan.
     pub(crate) value: Option<Arc<Formula>>,
+    /// Whether to report `profit` even if the plan earns nothing.
+    pub(crate) reports_profit: bool,
 }
 
 /// An outcome's name, and where the scenario gives it.
@@ -53,6 +60,8 @@ pub struct Step {
     pub inputs: BTreeMap<String, Arc<Formula>>,
     pub times: Option<u64>,
     pub until: Vec<Mention>,
+    /// How many outcomes of `until` it takes to end the step; more than one only for a batch that is priced.
+    pub wanted: u64,
     pub every: Option<f64>,
     pub when: Option<Arc<Formula>>,
     pub earn: Vec<(Mention, Arc<Formula>)>,
@@ -73,6 +82,7 @@ impl Scenario {
             plan: Vec::new(),
             asks: Vec::new(),
             value: None,
+            reports_profit: false,
         }
     }
 
@@ -91,7 +101,7 @@ impl Step {
             let books = quoted_list(library.books().map(|book| &book.name), "or");
             place.error(format!("there is no activity `{name}` in {books}")).suggest(name, library.items(Kind::Activity).map(|item| library.qualified(item)))
         })?;
-        Ok(Step { label: bare.into(), activity, inputs: BTreeMap::new(), times: None, until: Vec::new(), every: None, when: None, earn: Vec::new(), place })
+        Ok(Step { label: bare.into(), activity, inputs: BTreeMap::new(), times: None, until: Vec::new(), wanted: 1, every: None, when: None, earn: Vec::new(), place })
     }
 
     pub fn until_success(&mut self, library: &Library) {

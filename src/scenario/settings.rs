@@ -9,7 +9,7 @@ use crate::lang::{Formula, ItemId, Origin, Version};
 use crate::text::quoted_list;
 
 /// Something that a scenario can give a value to.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Setting {
     /// A rule or a state.
     Item(ItemId),
@@ -74,6 +74,11 @@ impl Scenario {
         if self.setting(bare).is_ok() { bare.into() } else { self.qualified_name(setting) }
     }
 
+    /// Whether `name` means at least one setting.
+    pub(crate) fn has_setting(&self, name: &str) -> bool {
+        self.all_settings().iter().any(|setting| self.bare_name(setting) == name || self.qualified_name(setting) == name)
+    }
+
     pub(crate) fn setting(&self, name: &str) -> Result<Setting> {
         self.setting_among(name, "rule, state or input", |_| true)
     }
@@ -131,12 +136,21 @@ impl Scenario {
         self.formula_of(setting).map(|formula| formula.text()).or_else(default)
     }
 
+    pub(crate) fn refuse_slips(&self, setting: &Setting, formula: &Formula) -> Result<()> {
+        formula.refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)))
+    }
+
     pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {
-        formula.refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)))?;
+        self.refuse_slips(setting, &formula)?;
+        self.put(setting, formula);
+        Ok(())
+    }
+
+    /// As [`Self::assign`], for a value that no person has typed.
+    pub(crate) fn put(&mut self, setting: &Setting, formula: Arc<Formula>) {
         match setting {
             Setting::Item(item) => self.settings.insert(*item, formula),
             Setting::Input { step, name } => self.plan[*step].inputs.insert(name.clone(), formula),
         };
-        Ok(())
     }
 }

@@ -53,7 +53,8 @@ impl Scenario {
     /// The text of a scenario or an economy, if `target` names one, and where its paths lead from.
     pub(crate) fn source_of(target: &str, shelf: &Shelf) -> Result<Option<(Arc<Source>, Shelf)>> {
         if let Some((name, text)) = shipped_scenarios().find(|(name, _)| *name == target) {
-            return Ok(Some((Source::new(format!("{name}.toml"), text), Shelf::shipped_only())));
+            let shelf = if let Shelf::Bundle(_) = shelf { shelf.clone() } else { Shelf::shipped_only() };
+            return Ok(Some((Source::new(format!("{name}.toml"), text), shelf)));
         }
         let Shelf::Folder(folder) = shelf else { return Ok(None) };
         let path = folder.join(target);
@@ -89,6 +90,54 @@ impl Scenario {
         library.inputs(library.latest(step.activity))?;
         step.until_success(&library);
         Ok(Scenario { plan: vec![step], ..Scenario::new(name, library) })
+    }
+
+    /// This character making one good item by each activity, and whether the first is what the target itself does.
+    ///
+    /// The scenario has one step, or none if it stands for a whole rulebook.
+    pub(crate) fn recipes(&self) -> Result<(Vec<Scenario>, bool)> {
+        if self.plan.len() > 1 {
+            return Err(Error::new(format!("`{}` has {} steps, and an item is priced by one", self.title, self.plan.len())).hint("give --scenario a rulebook, an activity, or a scenario with one step"));
+        }
+        let library = &self.library;
+        let mut activities: Vec<_> = library.items(Kind::Activity).collect();
+        let own = self.plan.first().map(|step| step.activity);
+        let makers: Vec<_> = activities.iter().copied().filter(|activity| library.successes(*activity).contains(&"made")).collect();
+        let only = if let [only] = if makers.is_empty() { &activities[..] } else { &makers } { Some(*only) } else { None };
+        activities.sort_by_key(|activity| (Some(*activity) != own.or(only), !makers.contains(activity)));
+        let recipe = |activity| {
+            let name = library.qualified(activity);
+            let mut step = Step::new(library, &name, Source::new("the catalogue", name.clone()).place(0..name.len()))?;
+            step.until_success(library);
+            step.inputs = self.plan.first().filter(|_| own == Some(activity)).map(|own| own.inputs.clone()).unwrap_or_default();
+            Ok(Scenario { title: name, plan: vec![step], days: None, stop: None, asks: Vec::new(), ..self.clone() })
+        };
+        match activities.into_iter().map(recipe).collect::<Result<Vec<_>>>()? {
+            recipes if recipes.is_empty() => Err(Error::new(format!("`{}` has no activity to make anything with", self.title))),
+            recipes => Ok((recipes, own.or(only).is_some())),
+        }
+    }
+
+    /// A rulebook and all that it uses, with no plan; or `None` if `target` is not a rulebook.
+    pub(crate) fn of_rulebook(target: &str) -> Result<Option<Self>> {
+        if !has_extension(target, "rules") && !shipped_rulebooks().any(|(shipped, ..)| shipped == target) {
+            return Ok(None);
+        }
+        let mut scenario = Scenario::new(Shelf::name_of(target), Library::default());
+        scenario.add_rules(&Shelf::Folder("".into()), target)?;
+        Ok(Some(scenario))
+    }
+
+    /// Applies each `NAME=VALUE` to those of `scenarios` that have such a setting. At least one must.
+    pub(crate) fn set_where_known(scenarios: &mut [&mut Scenario], assignments: &[String]) -> Result<()> {
+        let knows = |scenario: &Scenario, assignment: &str| scenario.has_setting(assignment.split('=').next().unwrap_or_default().trim());
+        if let Some(stray) = assignments.iter().find(|assignment| !scenarios.iter().any(|scenario| knows(scenario, assignment))) {
+            scenarios[0].set(stray)?;
+        }
+        scenarios.iter_mut().try_for_each(|scenario| {
+            let known: Vec<&str> = assignments.iter().map(String::as_str).filter(|assignment| knows(scenario, assignment)).collect();
+            scenario.set_all("--set", known)
+        })
     }
 
     /// The distribution of one expression, which may call the functions of `rules`.

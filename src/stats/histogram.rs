@@ -27,6 +27,8 @@ pub struct Histogram {
     pages: Vec<Option<Box<[u64; BUCKETS_PER_PAGE]>>>,
     /// The lowest and highest of what is in the buckets.
     extremes: Option<(f64, f64)>,
+    /// Trades some speed for a sixteenth of the memory.
+    is_compact: bool,
 }
 
 #[inline(always)]
@@ -46,6 +48,14 @@ fn home(bits: u64) -> u32 {
 }
 
 impl Histogram {
+    pub fn compact() -> Self {
+        Histogram { is_compact: true, ..Histogram::default() }
+    }
+
+    fn thrift(&self) -> usize {
+        if self.is_compact { 16 } else { 1 }
+    }
+
     pub fn add(&mut self, column: Column, count: usize, vectors: Vectors) {
         match column {
             Column::Same(value) => self.add_many(value, count as u64),
@@ -90,7 +100,7 @@ impl Histogram {
     fn widen_window(&mut self, low: i64, high: i64) -> bool {
         let old_start = if self.window.is_empty() { low } else { self.window_start };
         let (start, end) = (low.min(old_start), (high + 1).max(old_start + self.window.len() as i64));
-        if end - start > LONGEST_WINDOW {
+        if end - start > LONGEST_WINDOW / self.thrift() as i64 {
             return false;
         }
         if start < old_start {
@@ -161,8 +171,8 @@ impl Histogram {
 
     /// Keeps the table sparse, since each value that misses its home slot costs a mispredicted branch.
     fn make_room(&mut self) {
-        if self.distinct * 32 >= self.slots.len() && self.slots.len() < 8 * MOST_DISTINCT {
-            self.refill((4 * self.slots.len()).max(128), false);
+        if self.distinct * 32 / self.thrift() >= self.slots.len() && self.slots.len() < 8 * MOST_DISTINCT {
+            self.refill((2 * self.slots.len()).max(1024 / self.thrift()), false);
         }
     }
 

@@ -5,9 +5,11 @@ mod histogram;
 mod interval;
 mod moments;
 mod summary;
+mod tally;
 
 pub use distribution::Distribution;
 pub use histogram::Histogram;
-pub use interval::{Estimate, Z95};
+pub use interval::Estimate;
 pub use moments::{Moments, Products, Sums};
-pub use summary::{Figure, Summary, Total};
+pub use summary::{Figure, Row, Summary, Total};
+pub use tally::{Spread, Tally};

@@ -34,6 +34,27 @@ pub struct Figure {
     pub unsettled: bool,
 }
 
+/// A figure as a row of `summary.csv`, which takes far less room.
+pub struct Row {
+    pub name: String,
+    /// The mean, the standard error and deviation, the minimum, six percentiles and the maximum; NaN where there is none.
+    pub values: [f64; 11],
+}
+
+impl Row {
+    pub fn of_mean(name: &str, estimate: Option<Estimate>) -> Row {
+        Row::of(&Figure { name: name.into(), kind: None, is_share: false, estimate, interval: None, total: None, unsettled: false })
+    }
+
+    pub fn of(figure: &Figure) -> Row {
+        let (estimate, total) = (figure.estimate, figure.total.as_ref());
+        let [p5, p25, p50, p75, p95, p99] = [0.05, 0.25, 0.5, 0.75, 0.95, 0.99].map(|share| figure.percentile(share));
+        let (mean, error) = (estimate.map(|estimate| estimate.mean), estimate.and_then(|estimate| estimate.error));
+        let (std_dev, min, max) = total.map_or((None, None, None), |total| (total.std_dev, total.min, total.max));
+        Row { name: figure.name.clone(), values: [mean, error, std_dev, min, p5, p25, p50, p75, p95, p99, max].map(|value| value.unwrap_or(f64::NAN)) }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Summary {
     /// `None` if the figures are exact.

@@ -1,5 +1,17 @@
-//! Questions that are answered by running scenarios: one run, a replay, and the studies that compare several runs.
+//! Questions that are answered by running scenarios: one run, a replay, and the studies that set several runs side by side.
 
+pub mod compare;
+pub mod economy;
+mod levels;
+mod measure;
+pub mod paired;
+pub mod price;
 pub mod replay;
 pub mod run;
 mod sampler;
+pub mod sensitivity;
+pub mod solve;
+pub mod sweep;
+pub mod verdict;
+
+pub use measure::Measure;

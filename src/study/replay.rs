@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::run::{check_rulebooks, sample, unknown_metric};
+use super::Measure;
+use super::run::{check_rulebooks, sample};
 use super::sampler::{STRETCH, batches};
 use crate::compile::{Compiled, Line, Purpose, compile};
 use crate::engine::Progress;
@@ -134,10 +135,8 @@ impl Scribe<'_> {
 fn search(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<u64> {
     let (Pick::Worst(name) | Pick::Best(name) | Pick::Median(name) | Pick::Within(name, ..)) = pick else { return Ok(1) };
     let compiled = compile(scenario, Purpose::Sample)?;
-    let output = compiled.layout.metric(name).map(|metric| metric.output).ok_or_else(|| match compiled.layout.ratio(name) {
-        Some(_) => Error::new(format!("`{name}` is a ratio over all careers, so no one career has it")),
-        None => unknown_metric(name, &compiled.layout),
-    })?;
+    Measure::mean_of(name).check(std::iter::once(&compiled.layout))?;
+    let output = compiled.layout.metric(name).ok_or_else(|| Error::new(format!("`{name}` is a ratio over all careers, so no one career has it")))?.output;
     progress.expect(scenario.careers * if matches!(pick, Pick::Median(_)) { 2 } else { 1 });
     let good = if more_is_better(name, &compiled) { 1.0 } else { -1.0 };
     let median = match pick {

@@ -1,11 +1,12 @@
 //! One scenario, sampled or solved.
 
+use super::Measure;
 use super::sampler::{STRETCH, Sampler, batches};
-use crate::compile::{Compiled, Layout, MetricKind, Purpose, compile, verify};
+use crate::compile::{Compiled, MetricKind, Purpose, compile, verify};
 use crate::engine::Progress;
 use crate::engine::exact::{self, Effort};
 use crate::engine::single::Single;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::lang::ItemId;
 use crate::program::luck::Luck;
 use crate::scenario::{Method, Scenario, Setting};
@@ -54,13 +55,13 @@ pub fn run(scenario: &Scenario, method: &Method, progress: &Progress) -> Result<
     finish(scenario, method, summary, notes)
 }
 
-/// As [`run`] by sampling, but shows `partial` the results so far, early on and whenever the careers have doubled.
-pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl FnMut(Run)) -> Result<Run> {
+/// As [`run`] by sampling, but offers `partial` the results so far, early on and whenever the careers have doubled.
+pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl FnMut(&dyn Fn() -> Result<Run>)) -> Result<Run> {
     check_rulebooks(scenario)?;
     let compiled = compile(scenario, Purpose::Sample)?;
     let notes = unread_settings(scenario, &compiled);
     let summary = sample(scenario, &compiled, FIRST_LOOK, progress, |summary| {
-        finish(scenario, &Method::Sample, summary.clone(), notes.clone()).into_iter().for_each(&mut partial);
+        partial(&|| finish(scenario, &Method::Sample, summary.clone(), notes.clone()));
         false
     })?;
     finish(scenario, &Method::Sample, summary, notes)
@@ -68,7 +69,7 @@ pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl
 
 fn finish(scenario: &Scenario, method: &Method, summary: Summary, notes: Vec<String>) -> Result<Run> {
     match summary.why_nothing_happened() {
-        Some(reason) => Err(Error::new(reason)),
+        Some(reason) => Err(Error::of_kind(ErrorKind::Runaway, reason)),
         None => Ok(Run { scenario: Scenario { careers: summary.careers.unwrap_or(scenario.careers), ..scenario.clone() }, method: method.clone(), summary, notes }),
     }
 }
@@ -88,7 +89,7 @@ pub fn why_unread(scenario: &Scenario, compiled: &Compiled, item: ItemId) -> Opt
     let name = scenario.shortest_name(&Setting::Item(item));
     match compiled.ruled_out.iter().find(|(other, _)| *other == item) {
         _ if compiled.reads.contains(&item) => None,
-        Some((_, condition)) => Some(format!("the plan never gets as far as `{name}`, because of `{condition}`")),
+        Some((_, condition)) => Some(format!("the plan never gets as far as `{name}`, because {condition}")),
         None => Some(format!("the plan never reads `{name}`")),
     }
 }
@@ -103,7 +104,7 @@ pub fn sample(scenario: &Scenario, compiled: &Compiled, first_look: u64, progres
     let programs = [compiled];
     let batches = batches(&programs, Luck::new(scenario.seed))?;
     let mut sampler = Sampler::new(&programs, &batches).map_err(|(_, error)| error)?;
-    sampler.track_summary(0, true);
+    sampler.track_summary(0, |_| true);
     let mut careers = first_look;
     loop {
         sampler.run_to(careers.min(scenario.careers), progress).map_err(|(_, error)| error)?;
@@ -113,10 +114,6 @@ pub fn sample(scenario: &Scenario, compiled: &Compiled, first_look: u64, progres
         }
         careers *= 2;
     }
-}
-
-pub fn unknown_metric(name: &str, layout: &Layout) -> Error {
-    Error::new(format!("the results have no metric `{name}`")).suggest(name, layout.names())
 }
 
 /// The careers that it would take for a metric's 95% margin to come within that share of its mean.
@@ -136,9 +133,7 @@ fn careers_needed(summary: &Summary, compiled: &Compiled, name: &str, within: f6
 pub fn to_precision(scenario: &Scenario, compiled: &Compiled, within: f64, metrics: &[String], progress: &Progress, notes: &mut Vec<String>) -> Result<Summary> {
     let defaults = if scenario.value.is_some() { &["value"][..] } else { &["gold", "days"] };
     let metrics: Vec<&str> = if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
-    if let Some(unknown) = metrics.iter().find(|name| !compiled.layout.names().any(|known| known == **name)) {
-        return Err(unknown_metric(unknown, &compiled.layout));
-    }
+    metrics.iter().try_for_each(|name| Measure::mean_of(name).check(std::iter::once(&compiled.layout)))?;
     let needed = |summary: &Summary, name: &str| careers_needed(summary, compiled, name, within);
     let mut expected = 0;
     let summary = sample(scenario, compiled, FIRST_LOOK, progress, |summary| {

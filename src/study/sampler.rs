@@ -102,12 +102,12 @@ impl<'b> Sampler<'b> {
     }
 
     /// Tracks all that [`Self::summary`] needs of a program. A step's shares never get percentiles.
-    pub fn track_summary(&mut self, program: usize, with_histograms: bool) {
+    pub fn track_summary(&mut self, program: usize, with_percentiles: impl Fn(&str) -> bool) {
         let compiled = self.programs[program];
         for output in 0..compiled.program.outputs.len() {
             self.track_output(program, output, false);
         }
-        for metric in compiled.layout.metrics.iter().filter(|metric| with_histograms && metric.kind != MetricKind::Share) {
+        for metric in compiled.layout.metrics.iter().filter(|metric| with_percentiles(&metric.name) && metric.kind != MetricKind::Share) {
             self.track_output(program, metric.output, true);
         }
         for ratio in &compiled.layout.ratios {
@@ -137,7 +137,7 @@ impl<'b> Sampler<'b> {
             return Ok(Moments::default());
         }
         if count <= STRETCH {
-            return self.stretch(before, count, progress).inspect_err(|_| drop(failed_at.fetch_min(before, Relaxed)));
+            return self.stretch(before, count, progress).inspect_err(|_| _ = failed_at.fetch_min(before, Relaxed));
         }
         let half = count.next_power_of_two() / 2;
         let (earlier, later) = rayon::join(|| self.run(before, half, progress, failed_at), || self.run(before + half, count - half, progress, failed_at));

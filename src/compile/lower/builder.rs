@@ -37,14 +37,14 @@ impl Captured {
 
 impl Builder {
     pub fn new(max_rounds: u64) -> Self {
-        let program = Program { body: Vec::new(), outputs: Vec::new(), vars: 1, labels: 0, tables: Vec::new(), faults: Arc::default(), max_rounds };
+        let program = Program { body: Vec::new(), outputs: Vec::new(), vars: 2, labels: 0, tables: Vec::new(), faults: Arc::default(), max_rounds };
         Self {
             program,
             prologue: Vec::new(),
             reachable: true,
             emitted: 0,
             current: Vec::new(),
-            ranges: vec![Range::ANY],
+            ranges: vec![Range::ANY; 2],
             exited: Vec::new(),
             loop_depth: 0,
             seeds: Vec::new(),
@@ -61,6 +61,17 @@ impl Builder {
             self.emitted += usize::from(!matches!(stmt, Stmt::Set { op: Op::Copy, .. } | Stmt::Block { .. }));
             self.current.push(stmt);
         }
+    }
+
+    /// Visits every statement that has been emitted, outside the prologue.
+    pub fn edit(&mut self, change: &mut impl FnMut(&mut Stmt)) {
+        fn visit(body: &mut [Stmt], change: &mut impl FnMut(&mut Stmt)) {
+            for stmt in body {
+                change(stmt);
+                stmt.body_mut().into_iter().for_each(|inner| visit(inner, change));
+            }
+        }
+        visit(&mut self.current, change);
     }
 
     pub fn var(&mut self) -> Var {
@@ -202,13 +213,13 @@ impl Builder {
         self.open()
     }
 
-    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Fault) {
+    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Option<Fault>) {
         let body = self.close(outer).body;
         self.loop_depth -= 1;
         if self.loop_depth == 0 {
             std::mem::take(&mut self.seeds).into_iter().for_each(|seed| self.emit(seed));
         }
-        let runaway = Some(self.fault(runaway));
+        let runaway = runaway.map(|fault| self.fault(fault));
         self.emit(Stmt::Loop { label, body, runaway });
     }
 

@@ -145,7 +145,7 @@ impl<'s> Lowerer<'s> {
                 let truth = self.truth(condition)?;
                 let leaves = if on { truth } else { self.code.not(truth) };
                 if leaves == Operand::ONE && self.code.reachable {
-                    self.ruling_out = Some(self.place(condition.span));
+                    self.ruling_out = Some((self.place(condition.span), on));
                 }
                 self.code.exit_if(leaves, label);
                 Ok(())
@@ -174,7 +174,7 @@ impl<'s> Lowerer<'s> {
         for (condition, expr) in arms.iter().map(|(condition, expr)| (Some(condition), expr)).chain([(None, otherwise)]) {
             let (test, truth) = self.capture(|this| condition.map_or(Ok(Operand::ONE), |condition| this.truth(condition)))?;
             if let (Some(condition), Some(_), true) = (condition, truth.constant(), self.code.reachable) {
-                self.ruling_out = Some(self.place(condition.span));
+                self.ruling_out = Some((self.place(condition.span), truth == Operand::ONE));
             }
             let (work, value) = self.capture(|this| {
                 this.code.reachable &= truth != Operand::ZERO;

@@ -16,13 +16,14 @@ mod statement;
 mod value;
 mod variable;
 mod verify;
+mod yearly;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use verify::{outcomes_of, verify};
+pub use verify::{outcomes_of, takes_list, verify};
 
 use super::{Compiled, Line, Purpose};
 use crate::error::{Error, Place, Result, Source, Span};
@@ -46,9 +47,11 @@ pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let mut lowerer = Lowerer::new(scenario, purpose);
     lowerer.career()?;
     let layout = lowerer.outputs()?;
+    lowerer.finish_years(&layout);
+    let noted = layout.yearly().map(|metric| metric.name.clone()).collect();
     let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
     ruled_out.retain(|(item, _)| !reads.contains(item));
-    Ok(Compiled { program: code.finish(), layout, lines, reads, ruled_out })
+    Ok(Compiled { program: code.finish(), layout, lines, noted, reads, ruled_out })
 }
 
 struct Lowerer<'s> {
@@ -69,13 +72,14 @@ struct Lowerer<'s> {
     /// Whether anything adds to `earned`, and whether anything but a step adds to `gold`.
     earns: bool,
     spends_outside_steps: bool,
+    yearly: Option<yearly::Yearly>,
     lines: Vec<Line>,
     /// Inside a `say`, where nothing may roll, change or fail.
     quoting: bool,
     reads: BTreeSet<ItemId>,
     ruled_out: Vec<(ItemId, String)>,
-    /// The condition that last made code unreachable.
-    ruling_out: Option<Place>,
+    /// The condition that last made code unreachable, and its value.
+    ruling_out: Option<(Place, bool)>,
     visits: usize,
     depth: usize,
 }
@@ -121,8 +125,9 @@ impl<'s> Lowerer<'s> {
             starting_values: FxHashMap::default(),
             steps: Vec::new(),
             attempt: None,
-            earns: false,
+            earns: scenario.reports_profit,
             spends_outside_steps: false,
+            yearly: None,
             lines: Vec::new(),
             quoting: false,
             reads: BTreeSet::new(),
@@ -212,7 +217,7 @@ impl<'s> Lowerer<'s> {
         let outer = self.code.open_loop();
         inner(self, label)?;
         let message = format!("{what} did not end within {{}} loop rounds, the limit for one career");
-        self.code.close_loop(outer, label, Fault { place, message, hint: Some(hint) });
+        self.code.close_loop(outer, label, Some(Fault { place, message, runaway: Some(hint) }));
         Ok(label)
     }
 
@@ -233,7 +238,7 @@ impl<'s> Lowerer<'s> {
     /// Fails a career at `span` unless `holds`; `{}` in the message stands for `shown`.
     fn check_at(&mut self, span: Span, holds: Operand, shown: Operand, message: &str) {
         let source = self.frame().source;
-        self.check(holds, shown, || Fault { place: source.place(span), message: message.into(), hint: None });
+        self.check(holds, shown, || Fault { place: source.place(span), message: message.into(), runaway: None });
     }
 
     fn note_read(&mut self, item: ItemId) {
@@ -242,8 +247,8 @@ impl<'s> Lowerer<'s> {
         }
         if self.code.reachable {
             self.reads.insert(item);
-        } else if let Some(condition) = self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item)) {
-            self.ruled_out.push((item, condition.text().into()));
+        } else if let Some((condition, holds)) = self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item)) {
+            self.ruled_out.push((item, format!("`{}` is {} true", condition.text(), if *holds { "always" } else { "never" })));
         }
     }
 }

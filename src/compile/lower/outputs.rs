@@ -137,13 +137,12 @@ impl<'s> Lowerer<'s> {
                 _ => self.report(layout, format!("{label}.{ledger}"), MetricKind::Share, share.into(), None),
             };
             let name = format!("{label}.{ledger}_per_success");
-            layout.ratios.push(Ratio { name, kind: RatioKind::PerSuccess, numerator: share, denominator: succeeded });
+            layout.ratios.push(Ratio { name, kind: RatioKind::Amount, numerator: share, denominator: succeeded });
         }
         layout.steps.push(StepLayout {
             label: label.clone(),
             outcomes: outcomes.into_iter().filter(|(name, _)| !name.starts_with('_')).map(|(name, _)| (name.clone(), is_success(&name))).collect(),
             reasons: reasons.into_iter().map(|(reason, count)| (reason, self.output(count.into()))).collect(),
-            successes: succeeded,
         });
         Ok(())
     }

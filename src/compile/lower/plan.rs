@@ -68,6 +68,7 @@ impl<'s> Lowerer<'s> {
         let scenario = self.scenario;
         scenario.plan.iter().for_each(|_| self.new_step(scenario.plan.len() > 1));
         self.check_settings()?;
+        self.open_years();
         self.block(|this, over| {
             if !scenario.repeats() {
                 return this.pass(over);
@@ -147,16 +148,22 @@ impl<'s> Lowerer<'s> {
             (Some(1), _) | (None, true) => return self.attempt(index, step).map(drop),
             _ => {}
         }
-        let made = self.code.var();
-        self.code.assign(made, Operand::ZERO);
+        let [made, met] = [self.code.var(), self.code.var()];
+        [made, met].into_iter().for_each(|counter| self.code.assign(counter, Operand::ZERO));
         let hint = "check that an outcome in `until` can happen with these settings";
         self.repeat(&format!("the step `{}`", step.label), step.place.clone(), hint, |this, done| {
             let outcome = this.attempt(index, step)?;
             let unable = this.steps[index].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared);
             for name in step.until.iter().map(|(name, _)| name.as_str()).chain(unable.then_some(UNABLE)) {
                 let ended_so = this.ended_as(index, outcome, name);
-                this.code.exit_if(ended_so, done);
+                if step.wanted == 1 || name == UNABLE {
+                    this.code.exit_if(ended_so, done);
+                } else {
+                    this.code.add(met, ended_so);
+                }
             }
+            let has_all = if step.wanted == 1 { Operand::ZERO } else { this.code.op(Op::AtMost, &[(step.wanted as f64).into(), met.into()]) };
+            this.code.exit_if(has_all, done);
             if let Some(times) = step.times {
                 this.code.add(made, Operand::ONE);
                 let enough = this.code.op(Op::AtMost, &[(times as f64).into(), made.into()]);
@@ -300,11 +307,7 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    fn booked_by_year(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        work(self)
-    }
-
     pub fn sums_at_end(&self) -> bool {
-        self.purpose != Purpose::Solve
+        matches!(self.purpose, Purpose::Sample | Purpose::Narrate)
     }
 }

@@ -229,7 +229,7 @@ impl Lowerer<'_> {
                     holds = if holds == Operand::ONE { part } else { self.code.op(Op::Min, &[holds, part]) };
                 }
                 let message = || format!("`{name}` must be {}, but is {{}}", numbers_in_words(whole, low, high));
-                self.demand(holds, operand, || Fault { place: place.clone(), message: message(), hint: None })?;
+                self.demand(holds, operand, || Fault { place: place.clone(), message: message(), runaway: None })?;
             }
             return Ok(value);
         }

@@ -2,12 +2,13 @@
 
 use super::call::Layer;
 use super::plan::{ANY_OUTCOME, Attempt};
-use super::value::{Type, Value};
+use super::value::{List, Type, Value};
 use super::{Frame, Lowerer};
 use crate::compile::Purpose;
 use crate::error::{Result, Span};
-use crate::lang::ast::{Body, Kind};
+use crate::lang::ast::{Body, Kind, Param};
 use crate::lang::{BookId, ItemId, Scope, Version};
+use crate::program::Operand;
 use crate::scenario::Scenario;
 
 /// Checks the declarations of those of the scenario's rulebooks that `wanted` picks.
@@ -36,15 +37,33 @@ pub fn outcomes_of(scenario: &Scenario, activity: ItemId) -> Result<(Vec<String>
     Ok((outcomes, lowerer.reads.into_iter().collect()))
 }
 
+/// Whether an activity can be given a list for this input.
+pub fn takes_list(scenario: &Scenario, activity: ItemId, input: &str) -> bool {
+    let bare = Scenario { plan: Vec::new(), ..scenario.clone() };
+    let (mut lowerer, version) = (Lowerer::new(&bare, Purpose::Sample), bare.library.latest(activity));
+    lowerer.in_activity(version, |this| {
+        let place = version.source.place(version.declaration.name.span);
+        let value = |(param, _): &(&Param, Version)| match Operand::Var(this.code.var()) {
+            operand if param.name.text == input => Some((Value::List(List::new(vec![operand; 2], Type::Unknown)), place.clone())),
+            operand => Some((Value::One(operand, Type::Unknown), place.clone())),
+        };
+        let given = bare.library.inputs(version)?.iter().map(value).collect();
+        this.invoke(Layer { version, setting: None }, 0, given, place.span).map(drop)
+    }).is_ok()
+}
+
 impl<'s> Lowerer<'s> {
-    fn declaration(&mut self, version: Version<'s>) -> Result<()> {
-        let (declaration, layer) = (version.declaration, Layer { version, setting: None });
-        let span = declaration.name.span;
+    /// Runs `inner` as if a step had called `version`.
+    fn in_activity(&mut self, version: Version<'s>, inner: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.new_step(false);
         self.attempt = Some(Attempt { step: 0, successes: Vec::new(), ending: None });
-        let outcome = self.code.var();
-        let frame = Frame::new(Scope::Book(version.book), version.source, &declaration.usage, 0);
-        self.within(frame, |this| this.ending_in(outcome, span, |this| this.try_out(layer, span)))?;
+        let (outcome, frame) = (self.code.var(), Frame::new(Scope::Book(version.book), version.source, &version.declaration.usage, 0));
+        self.within(frame, |this| this.ending_in(outcome, version.declaration.name.span, inner))
+    }
+
+    fn declaration(&mut self, version: Version<'s>) -> Result<()> {
+        let (declaration, layer) = (version.declaration, Layer { version, setting: None });
+        self.in_activity(version, |this| this.try_out(layer, declaration.name.span))?;
         let outcomes = || self.steps[0].outcomes.iter().map(|outcome| outcome.name.as_str());
         match declaration.successes.iter().find(|success| !outcomes().any(|name| name == success.text || name == ANY_OUTCOME)) {
             Some(success) => {

@@ -1,6 +1,6 @@
 //! One forward pass: folds constants, forwards copies, reuses results, and drops branches that are never taken.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::{Label, Op, Operand, Program, Range, Stmt, Var, padded, walk};
 
@@ -133,8 +133,11 @@ impl Pass<'_> {
                 if !repeats {
                     return self.close_block(label, body, false, out);
                 }
-                out.push(Stmt::Loop { label, body, runaway });
-                // A loop with no way out counts as falling through, so that what follows stays well-formed.
+                // A loop with no way out fails at once, unless a journal wants to show it going round.
+                out.push(match runaway.filter(|_| !can_leave_or_note(&body)) {
+                    Some(fault) => Stmt::Check { holds: Operand::ZERO, fault, shown: (self.program.max_rounds as f64).into() },
+                    None => Stmt::Loop { label, body, runaway },
+                });
             }
         }
         true
@@ -220,4 +223,15 @@ fn drop_final_exits(body: &mut Vec<Stmt>, label: Label) -> u32 {
         Some(Stmt::Block { body, .. }) => drop_final_exits(body, label),
         _ => 0,
     }
+}
+
+fn can_leave_or_note(body: &[Stmt]) -> bool {
+    let (mut inner, mut found) = (FxHashSet::default(), false);
+    walk(body, &mut |stmt| match stmt {
+        Stmt::Block { label, .. } | Stmt::Loop { label, .. } => drop(inner.insert(*label)),
+        Stmt::Exit { from, .. } => found |= !inner.contains(from),
+        Stmt::Note { .. } | Stmt::Check { holds: Operand::ZERO, .. } => found = true,
+        _ => {}
+    });
+    found
 }

@@ -9,7 +9,7 @@ use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
 use super::{Vectors, pools, predicate, rotate, tabulate};
 use crate::program::liveness::Liveness;
-use crate::program::{CAREER, Operand, Program, Var, ranges};
+use crate::program::{CAREER, LANE, Operand, Program, Var, ranges};
 
 pub enum Instruction {
     Run(Kernel),
@@ -37,6 +37,8 @@ pub struct Executable {
     pub homes: Vec<Home>,
     pub constants: Vec<(Register, f64)>,
     pub career: Register,
+    /// `None` if the program does not read it.
+    pub lane: Option<Register>,
     pub outputs: Vec<Register>,
     /// The most loop rounds that a batch may take.
     pub rounds: u64,
@@ -68,9 +70,9 @@ impl Executable {
             _ => Instruction::Run(kernels::choose(step, &program, vectors, &mut registers)),
         });
         let code = code.collect();
-        let career = registers.var(CAREER);
+        let (career, lane) = (registers.var(CAREER), (lives.uses[LANE as usize].1 > 0).then(|| registers.var(LANE)));
         let outputs = program.outputs.iter().map(|output| registers.of(*output, output.var().map_or(Kind::Real, |_| tape.kind(*output)))).collect();
-        Executable { code, homes: registers.homes(&lives), constants: registers.constants, career, outputs, rounds }
+        Executable { code, homes: registers.homes(&lives), constants: registers.constants, career, lane, outputs, rounds }
     }
 
     pub fn bytes_per_lane(&self) -> usize {
@@ -157,6 +159,7 @@ impl Lives {
             (*first, *last) = (position.min(*first), position.max(*last));
         };
         touch(CAREER, 0);
+        touch(LANE, 0);
         let mut held = Vec::new();
         for (position, step) in (1..).zip(&tape.steps) {
             tape.reads(step).for_each(|var| touch(var, position));

@@ -7,10 +7,11 @@
 //! The last block is filled up with *twins* of the last lane. They do as it does, so no kernel needs a ragged end.
 
 use std::marker::PhantomData;
+use std::slice::from_raw_parts;
 
 use bytemuck::Pod;
 
-use super::Vectors;
+use super::{Column, Vectors};
 
 /// Lanes per step of a kernel: one 512-bit vector of 32-bit values.
 pub const BLOCK: usize = 16;
@@ -179,10 +180,6 @@ impl Frame {
         (self.lanes, self.blocks) = (lanes, lanes.div_ceil(BLOCK));
     }
 
-    pub fn lanes(&self) -> usize {
-        self.lanes
-    }
-
     pub fn width(&self) -> usize {
         self.blocks
     }
@@ -204,13 +201,34 @@ impl Frame {
         Cells { start: start.cast(), stride: slot.stride as usize, frame: PhantomData }
     }
 
-    /// A register's values: one for each lane, or one for all.
+    /// The numbers in a register, without the twins.
     ///
     /// # Safety
-    /// No kernel may write to the frame while the slice is alive.
-    pub unsafe fn values<T: Pod>(&self, slot: Slot<T>) -> &[T] {
+    /// No kernel may write to the frame while the column is alive.
+    pub unsafe fn column(&self, register: Register) -> Column<'_> {
+        let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes } else { 1 });
         // SAFETY: the invariant gives the length, and the caller rules out writes.
-        unsafe { std::slice::from_raw_parts(self.at[slot.index as usize].cast(), if slot.varies() { self.lanes } else { 1 }) }
+        let column = unsafe { if register.width == 4 { Column::Whole(from_raw_parts(start.cast(), lanes)) } else { Column::Real(from_raw_parts(start.cast(), lanes)) } };
+        if register.varies { column } else { Column::Same(column.at(0)) }
+    }
+
+    /// Writes the lanes that a varying mask picks, twins included, to `list`, and returns how many there are.
+    fn list_with_twins(&self, mask: Register, list: &mut [u32]) -> usize {
+        assert!(mask.varies);
+        // SAFETY: the invariant gives the length, and only `list` is written meanwhile, which is apart from every column.
+        super::narrowing::list_lanes(self.vectors, unsafe { from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) }, list)
+    }
+
+    /// The lanes that `mask` picks, without the twins.
+    pub fn list<'l>(&self, mask: Register, list: &'l mut Vec<u32>) -> &'l [u32] {
+        list.resize((self.blocks + 1) * BLOCK, 0);
+        let picked = if mask.varies {
+            self.list_with_twins(mask, list)
+        } else {
+            (0..).zip(list.iter_mut()).for_each(|(lane, cell)| *cell = lane);
+            super::narrowing::count(self, mask.slot())
+        };
+        &list[..list[..picked].partition_point(|lane| (*lane as usize) < self.lanes)]
     }
 
     fn take(&mut self, lines: usize) -> *mut Line {
@@ -237,9 +255,7 @@ impl Frame {
         let origins: *mut u32 = self.arena.wrapping_add(self.arena_used).cast();
         // SAFETY: the arena has just been checked to have this room, which nothing else points to.
         let list = unsafe { std::slice::from_raw_parts_mut(origins, origin_lines * BLOCK) };
-        // SAFETY: the invariant gives the length, and only `list` is written meanwhile, which is apart from every column.
-        let picks = unsafe { std::slice::from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) };
-        let picked = super::narrowing::list_lanes(self.vectors, picks, list);
+        let picked = self.list_with_twins(mask, list);
         let Some(&last) = list[..picked].last() else { return };
         list[picked..picked + BLOCK].fill(last);
         self.narrowed.push(Narrowed { lanes: self.lanes, blocks: self.blocks, arena_used: self.arena_used, moved_from: self.moved.len(), origins });

@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::Vectors;
+use super::{Book, Column, Vectors};
 use super::assemble::Registers;
 use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
@@ -13,8 +13,9 @@ use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
 pub struct Context {
     pub frame: Frame,
     pub failed: bool,
-    /// The values of each note that a lane has made, one note after another.
-    pub notes: Vec<f64>,
+    pub book: Book,
+    /// Scratch space for a list of lanes.
+    pub listed: Vec<u32>,
 }
 
 pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
@@ -109,7 +110,10 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
             }
         }
         Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
-        Step::Note { ref values, mask } => note(values.iter().map(|value| number(*value)).collect(), registers.of(mask, Kind::Whole)),
+        Step::Note { ref values, mask } => {
+            let totals = (0..).zip(&values[2..]).filter(|(_, total)| **total != Operand::ZERO).map(|(index, total)| (index, number(*total))).collect();
+            note([number(values[0]), number(values[1])], totals, values.len() - 2, registers.of(mask, Kind::Whole))
+        }
         Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles regions"),
     }
 }
@@ -228,12 +232,19 @@ fn check(holds: Register, mask: Register) -> Kernel {
     })
 }
 
-fn note(values: Vec<Register>, mask: Register) -> Kernel {
-    Box::new(move |Context { frame, notes, .. }| {
-        for block in frame.blocks(true) {
-            let mask = read(frame, mask, block);
-            for lane in (0..BLOCK).filter(|lane| mask[*lane] != 0.0 && block.first_lane() + lane < frame.lanes()) {
-                notes.extend(values.iter().map(|value| read(frame, *value, block)[lane]));
+/// Adds the totals of each lane in the mask to that lane's row of the book.
+fn note([lane, row]: [Register; 2], totals: Vec<(usize, Register)>, width: usize, mask: Register) -> Kernel {
+    Box::new(move |Context { frame, book, listed, .. }| {
+        // SAFETY: this kernel writes nothing to the frame.
+        let column = |register: Register| unsafe { frame.column(register) };
+        let picked = frame.list(mask, listed);
+        let starts: Vec<usize> = picked.iter().map(|at| (book.first_rows[column(lane).at(*at as usize) as usize] + column(row).at(*at as usize) as usize) * width).collect();
+        for (index, total) in &totals {
+            let cells = starts.iter().zip(picked).map(|(start, at)| (start + index, *at as usize));
+            match column(*total) {
+                Column::Same(value) => cells.for_each(|(cell, _)| book.sums[cell] += value),
+                Column::Whole(values) => cells.for_each(|(cell, at)| book.sums[cell] += f64::from(values[at])),
+                Column::Real(values) => cells.for_each(|(cell, at)| book.sums[cell] += values[at]),
             }
         }
     })

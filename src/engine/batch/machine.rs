@@ -3,7 +3,7 @@
 use super::assemble::{Executable, Gate, Instruction};
 use super::frame::{BLOCK, Frame, each_lane};
 use super::kernels::Context;
-use super::{Column, Vectors, narrowing};
+use super::{Book, Column, Vectors, narrowing};
 use crate::engine::Progress;
 use crate::program::luck::Luck;
 
@@ -44,7 +44,7 @@ impl<'e> Machine<'e> {
                 _ => frame.cells(register.slot()).set(block, [*value; BLOCK]),
             });
         }
-        Machine { executable, context: Context { frame, failed: false, notes: Vec::new() }, visits: Vec::new(), rounds: 0 }
+        Machine { executable, context: Context { frame, failed: false, book: Book::default(), listed: Vec::new() }, visits: Vec::new(), rounds: 0 }
     }
 
     pub fn run(&mut self, luck: Luck, first: u64, count: usize, progress: &Progress) -> Result<(), Trouble> {
@@ -84,7 +84,6 @@ impl<'e> Machine<'e> {
 
     fn start(&mut self, luck: Luck, first: u64, count: usize) {
         self.visits.clear();
-        self.context.notes.clear();
         (self.rounds, self.context.failed) = (0, false);
         self.context.frame.start(count);
         let frame = &self.context.frame;
@@ -98,6 +97,9 @@ impl<'e> Machine<'e> {
                 }
             },
         );
+        if let Some(lanes) = self.executable.lane.map(|register| frame.cells(register.slot())) {
+            frame.blocks(true).for_each(|block| lanes.set(block, each_lane(|lane| (block.first_lane() + lane) as i32)));
+        }
         if let Some(last) = frame.blocks(true).last().filter(|_| !count.is_multiple_of(BLOCK)) {
             let hashes: [u64; BLOCK] = careers.get(last);
             careers.set(last, each_lane(|lane| hashes[lane.min(count % BLOCK - 1)]));
@@ -105,10 +107,8 @@ impl<'e> Machine<'e> {
     }
 
     pub fn output(&self, index: usize) -> Column<'_> {
-        let (register, frame) = (self.executable.outputs[index], &self.context.frame);
         // SAFETY: kernels only run through `&mut self`, which the returned borrow rules out.
-        let column = unsafe { if register.width == 4 { Column::Whole(frame.values(register.slot())) } else { Column::Real(frame.values(register.slot())) } };
-        if register.varies { column } else { Column::Same(column.at(0)) }
+        unsafe { self.context.frame.column(self.executable.outputs[index]) }
     }
 }
 

@@ -79,6 +79,14 @@ impl Column<'_> {
     }
 }
 
+/// Where a batch adds up its notes. A note's values are its lane, a row after that lane's first, and then the row's amounts.
+#[derive(Default)]
+pub struct Book {
+    pub sums: Vec<f64>,
+    /// One for each career of the batch.
+    pub first_rows: Vec<usize>,
+}
+
 /// A program that is ready to run. Threads share it, and each runs it with a [`Runner`] of its own.
 pub struct Batch<'p> {
     program: &'p Program,
@@ -127,12 +135,22 @@ pub struct Runner<'b> {
 impl Runner<'_> {
     /// Runs `count` careers from number `first` on. If any fails, the error is that of the lowest.
     pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<()> {
-        match self.machine.run(self.batch.luck, first, count, progress) {
-            Ok(()) => Ok(()),
-            Err(Trouble::Cancelled) => progress.proceed(),
+        loop {
+            let outcome = self.machine.run(self.batch.luck, first, count, progress);
+            if self.settle(outcome, first, count, progress)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// True if the batch is done, and false if it must be run again.
+    fn settle(&mut self, outcome: Result<(), Trouble>, first: u64, count: usize, progress: &Progress) -> Result<bool> {
+        match outcome {
+            Ok(()) => Ok(true),
+            Err(Trouble::Cancelled) => progress.proceed().map(|()| false),
             Err(Trouble::ManyRounds) => {
                 self.machine = Machine::new(self.batch.careful(), self.lanes, self.batch.vectors);
-                self.run(first, count, progress)
+                Ok(false)
             }
             Err(Trouble::CheckFailed) => {
                 for number in first..first + count as u64 {
@@ -140,6 +158,20 @@ impl Runner<'_> {
                     self.batch.single.career(number, &mut ())?;
                 }
                 Err(Error::of_kind(ErrorKind::Failed, format!("the engines disagree on the careers from {first} on, which is a bug")))
+            }
+        }
+    }
+
+    /// As [`Self::run`], for a career for each of the book's first rows. The sums start from 0.
+    pub fn run_into(&mut self, first: u64, book: &mut Book, progress: &Progress) -> Result<()> {
+        loop {
+            let count = book.first_rows.len();
+            book.sums.fill(0.0);
+            std::mem::swap(book, &mut self.machine.context.book);
+            let outcome = self.machine.run(self.batch.luck, first, count, progress);
+            std::mem::swap(book, &mut self.machine.context.book);
+            if self.settle(outcome, first, count, progress)? {
+                return Ok(());
             }
         }
     }

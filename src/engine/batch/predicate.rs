@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::tape::{DIE_COST, Kind, Mask, Region, Step, Tape, cost_of};
 use crate::program::liveness::{Liveness, VarSet};
-use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
+use crate::program::{CAREER, LANE, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
 
 /// What is left of a block must cost this much to become a region.
 const LEAST_REGION_COST: u32 = 16;
 
 pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> Tape {
     let mut kinds: Vec<Kind> = ranges.iter().map(|range| if range.fits_i32() { Kind::Whole } else { Kind::Real }).collect();
-    kinds[CAREER as usize] = Kind::Bits;
+    (kinds[CAREER as usize], kinds[LANE as usize]) = (Kind::Bits, Kind::Whole);
     walk(&program.body, &mut |stmt| {
         if let Stmt::Seed { stream, .. } = stmt {
             kinds[*stream as usize] = Kind::Bits;

@@ -2,7 +2,7 @@
 
 use crate::program::dice::Dice;
 use crate::program::liveness::VarSet;
-use crate::program::{CAREER, Op, Operand, Range, Var};
+use crate::program::{CAREER, LANE, Op, Operand, Range, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -145,6 +145,7 @@ impl Tape {
     /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
     pub fn varying(&self) -> Vec<bool> {
         let mut varies: Vec<bool> = self.kinds.iter().map(|kind| *kind == Kind::Bits).collect();
+        varies[LANE as usize] = true;
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for step in &self.steps {

@@ -2,10 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{MAX_STATES, Odds, key};
-
-/// Values less likely than this are left out of a distribution. The moments keep them.
-const NEGLIGIBLE: f64 = 1e-18;
+use super::{Effort, MAX_STATES, Odds, key};
 
 /// What one transition does to one total.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,12 +85,13 @@ struct Values {
     values: Vec<f64>,
     cells: usize,
     work: u64,
+    negligible: f64,
 }
 
 impl Values {
     #[inline]
     fn place(&mut self, spread: &mut Spread, value: f64, probability: f64) {
-        if probability > NEGLIGIBLE {
+        if probability > self.negligible {
             let number = *self.numbers.entry(key(value)).or_insert_with(|| {
                 self.values.push(value);
                 self.values.len() as u32 - 1
@@ -111,7 +109,7 @@ impl Values {
             return;
         }
         for (number, probability) in (from.first..).zip(&from.cells) {
-            self.work += if factor * probability > NEGLIGIBLE { 8 } else { 1 };
+            self.work += if factor * probability > self.negligible { 8 } else { 1 };
             self.place(into, self.values[number] + amount, factor * probability);
         }
     }
@@ -125,8 +123,8 @@ pub struct Hold {
 }
 
 impl Hold {
-    pub fn new(wanted: impl Iterator<Item = bool>, work_limit: u64) -> Self {
-        Hold { totals: wanted.map(|wanted| wanted.then(Values::default)).collect(), work_limit }
+    pub fn new(wanted: impl Iterator<Item = bool>, effort: Effort) -> Self {
+        Hold { totals: wanted.map(|wanted| wanted.then(|| Values { negligible: effort.negligible, ..Values::default() })).collect(), work_limit: effort.distribution_work }
     }
 
     pub fn totals(&self) -> usize {

@@ -24,12 +24,14 @@ pub struct Effort {
     pub work: u64,
     /// Roughly the values to move in one total's distribution before keeping only its moments.
     pub distribution_work: u64,
+    /// Values less likely than this are left out of a distribution. The moments keep them.
+    pub negligible: f64,
 }
 
 impl Effort {
-    pub const FULL: Effort = Effort { work: 150_000_000, distribution_work: 150_000_000 };
+    pub const FULL: Effort = Effort { work: 150_000_000, distribution_work: 150_000_000, negligible: 1e-18 };
     /// For callers that can fall back on sampling: about as long as a short run takes.
-    pub const QUICK: Effort = Effort { work: 2_000_000, distribution_work: 20_000_000 };
+    pub const QUICK: Effort = Effort { work: 400_000, distribution_work: 300_000, negligible: 1e-9 };
 }
 
 /// The exact figures of one output.

@@ -120,7 +120,7 @@ impl<'p> Solver<'p> {
             horizon,
             stations: flat.code.iter().map(station).collect(),
             occupied: BTreeSet::new(),
-            hold: Hold::new(wanted, effort.distribution_work),
+            hold: Hold::new(wanted, effort),
             totals,
             rider,
             registers: flat.registers.clone(),

@@ -16,8 +16,8 @@ pub struct Lines {
     pub positions: Vec<(f64, String)>,
     pub percent: bool,
     pub lines: Vec<Line>,
-    /// A level to mark, such as a goal.
-    pub level: Option<f64>,
+    /// Levels to mark, such as a goal.
+    pub levels: Vec<f64>,
 }
 
 pub struct Line {
@@ -45,7 +45,7 @@ impl Lines {
         let lines = &self.lines[..self.lines.len().min(MOST_LINES)];
         let band_of = |point: &Point| point.band.filter(|_| lines.len() <= MOST_BANDS).unwrap_or((point.value, point.value));
         let values = lines.iter().flat_map(|line| line.points.iter().flatten()).flat_map(|point| [point.value, band_of(point).0, band_of(point).1]);
-        let y = Axis { percent: self.percent, ..Axis::over(values.chain(self.level), canvas.height - 56.0, below_legend(&self.names())).padded() };
+        let y = Axis { percent: self.percent, ..Axis::over(values.chain(self.levels.iter().copied()), canvas.height - 56.0, below_legend(&self.names())).padded() };
         let frame = Axis::over([], 110.0, WIDTH - 24.0);
         let inset = (frame.to - frame.from) / (2.0 * self.positions.len() as f64).clamp(2.0, 30.0);
         let x = match self.positions[..] {
@@ -63,7 +63,7 @@ impl Lines {
                 free_from = x.at(*position) + text_width(&label) / 2.0 + 8.0;
             }
         }
-        self.level.into_iter().try_for_each(|level| canvas.line(&[(frame.from, y.at(level)), (frame.to, y.at(level))], QUIET, 1.0))?;
+        self.levels.iter().copied().try_for_each(|level| canvas.line(&[(frame.from, y.at(level)), (frame.to, y.at(level))], QUIET, 1.0))?;
         for (index, line) in lines.iter().enumerate() {
             let points: Vec<_> = self.positions.iter().zip(&line.points).map(|((position, _), point)| Some((x.at(*position), (*point)?))).collect();
             for stretch in points.split(Option::is_none).filter(|stretch| !stretch.is_empty()) {

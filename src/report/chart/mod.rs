@@ -11,7 +11,7 @@ use std::sync::Once;
 
 use plotters::prelude::{BitMapBackend, DrawingBackend, FontStyle, IntoDrawingArea, SVGBackend};
 
-pub use bars::{Bar, Bars};
+pub use bars::{Arrangement, Bar, Bars};
 pub use heat_map::HeatMap;
 pub use histogram::Histogram;
 pub use lines::{Line, Lines, Point};

@@ -1,0 +1,158 @@
+//! `--over`: the values that a setting is to take in turn.
+
+use std::sync::Arc;
+
+use super::{Scenario, Setting};
+use crate::error::{Error, Result};
+use crate::lang::ast::{Accepts, ExprKind};
+use crate::lang::{Formula, Origin, Version};
+use crate::text::literal;
+
+pub const MAX_CELLS: usize = 100_000;
+
+#[derive(Clone, Debug)]
+pub struct Over {
+    /// As it was typed.
+    pub name: String,
+    pub values: Vec<Arc<Formula>>,
+}
+
+/// One value of each [`Over`], by position.
+pub type Cell = Vec<usize>;
+
+fn too_many() -> Error {
+    Error::new("a sweep has at most 100,000 cells").hint("take larger steps")
+}
+
+/// A number as a setting, with a percent sign where the setting is a share.
+pub fn written(value: f64, percent: bool) -> String {
+    if percent { format!("{}%", literal(value * 100.0)) } else { literal(value) }
+}
+
+/// The two ends of `LOW..HIGH`, and whether they are percentages.
+pub fn bounds(origin: &Origin, name: &str, text: &str) -> Result<(f64, f64, bool)> {
+    let place = origin.place(name, text);
+    let (low, high) = text.split_once("..").ok_or_else(|| place.error("a range is written `LOW..HIGH`"))?;
+    let end = |end: &str| plain(origin, name, end).ok_or_else(|| place.error("both ends of this range must be numbers"));
+    let ((low, low_percent), (high, high_percent)) = (end(low)?, end(high)?);
+    if low_percent != high_percent && low != 0.0 && high != 0.0 || low_percent && !high_percent && high > 1.0 {
+        return Err(place.error("only one end of this range is a percentage"));
+    }
+    let percent = low_percent || high_percent;
+    if low > high {
+        return Err(place.error("this range runs backwards").hint(format!("did you mean `{}..{}`?", written(high, percent), written(low, percent))));
+    }
+    Ok((low, high, percent))
+}
+
+fn plain(origin: &Origin, name: &str, text: &str) -> Option<(f64, bool)> {
+    Formula::parse(origin, name, text).ok()?.expr.plain_number().filter(|(value, _)| value.is_finite())
+}
+
+impl Over {
+    /// Reads `level=9..20`, `retry_cost=0%..100%:10%`, `material=gem,mundane`, or `material` for every choice.
+    pub fn parse(scenario: &Scenario, text: &str) -> Result<Over> {
+        let origin = Origin::flag("--over");
+        let (name, values) = text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
+        let setting = scenario.setting(name)?;
+        let texts = match values {
+            None => scenario.choices(&setting).ok_or_else(|| Error::new(format!("`{name}` has no fixed choices, so --over needs its values")).hint(format!("write `{name}=LOW..HIGH`, or `{name}=A,B,C`")))?,
+            Some(range) if range.contains("..") => Self::range(&origin, name, range)?,
+            Some(list) => Self::list(&origin, name, list)?,
+        };
+        Ok(Over { name: name.into(), values: texts.iter().map(|value| Formula::parse(&origin, name, value)).collect::<Result<_>>()? })
+    }
+
+    fn range(origin: &Origin, name: &str, text: &str) -> Result<Vec<String>> {
+        let (ends, step) = text.split_once(':').map_or((text, None), |(ends, step)| (ends, Some(step)));
+        let ((low, high, percent), place) = (bounds(origin, name, ends)?, origin.place(name, text));
+        let step = match step.map(|step| plain(origin, name, step)) {
+            None if percent || low.fract() != 0.0 || high.fract() != 0.0 => {
+                return Err(place.error("this range needs a step").hint(format!("write `{ends}:{}`", written((high - low) / 10.0, percent))));
+            }
+            None => 1.0,
+            Some(Some((step, is_percent))) if is_percent != percent && (is_percent || step >= 1.0) => {
+                return Err(place.error("the step and the ends must both be percentages, or neither"));
+            }
+            Some(Some((step, _))) if step > 0.0 => step,
+            Some(_) => return Err(place.error("the step must be a number above 0")),
+        };
+        let steps = ((high - low) / step + 1e-9).floor();
+        if steps >= MAX_CELLS as f64 {
+            return Err(too_many().at(place));
+        }
+        let value = |index: usize| Some(low + step * index as f64).filter(|value| value.abs() > 1e-9 * step).unwrap_or(0.0);
+        Ok((0..=steps as usize).map(|index| written(value(index), percent)).collect())
+    }
+
+    /// Splits at the commas that are not inside brackets.
+    fn list(origin: &Origin, name: &str, text: &str) -> Result<Vec<String>> {
+        let mut depth = 0;
+        let at_comma = |character| {
+            depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
+            character == ',' && depth == 0
+        };
+        let parts: Vec<&str> = text.split(at_comma).collect();
+        let is_digits = |part: &str, lengths: std::ops::RangeInclusive<usize>| lengths.contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit());
+        if parts.array_windows().any(|[before, after]| is_digits(after, 3..=3) && (after.starts_with('0') || is_digits(before.trim(), 1..=1) && parts.len() == 2)) {
+            return Err(origin.place(name, text).error("a comma here could mark thousands, or the next value").hint("write thousands without one, and put a space after each comma"));
+        }
+        Ok(parts.into_iter().map(String::from).collect())
+    }
+
+    /// Every combination of the values, the last varying fastest. With no `overs` there is one empty cell.
+    pub fn cells(scenario: &Scenario, overs: &[Over]) -> Result<Vec<Cell>> {
+        let settings = overs.iter().map(|over| scenario.setting(&over.name)).collect::<Result<Vec<_>>>()?;
+        if let Some(twice) = (0..overs.len()).find(|index| settings[..*index].contains(&settings[*index])) {
+            return Err(Error::new(format!("`{}` is swept twice", overs[twice].name)));
+        }
+        overs.iter().try_fold(vec![Cell::new()], |cells, over| match cells.len() * over.values.len() {
+            ..=MAX_CELLS => Ok(cells.iter().flat_map(|cell| (0..over.values.len()).map(move |value| [&cell[..], &[value]].concat())).collect()),
+            _ => Err(too_many()),
+        })
+    }
+
+    /// "level=9, material=gem".
+    pub fn describe(overs: &[Over], cell: &Cell) -> String {
+        overs.iter().zip(cell).map(|(over, value)| format!("{}={}", over.name, over.values[*value].text())).collect::<Vec<_>>().join(", ")
+    }
+}
+
+impl Scenario {
+    /// This scenario with the values of one cell.
+    pub(crate) fn at(&self, overs: &[Over], cell: &Cell) -> Result<Scenario> {
+        let mut scenario = self.clone();
+        overs.iter().zip(cell).try_for_each(|(over, value)| scenario.assign(&self.setting(&over.name)?, Arc::clone(&over.values[*value])))?;
+        Ok(scenario)
+    }
+
+    pub(crate) fn accepts(&self, setting: &Setting) -> Option<(&Accepts, Version<'_>)> {
+        match setting {
+            Setting::Item(item) => self.library.accepts(*item),
+            Setting::Input { step, name } => self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner))),
+        }
+    }
+
+    /// Every value that a setting can take, if it is a choice or a truth.
+    pub(crate) fn choices(&self, setting: &Setting) -> Option<Vec<String>> {
+        let symbols = match (self.accepts(setting), self.default_of(setting).map(|(default, _)| &default.kind)) {
+            (Some((accepts, owner)), _) => self.library.accepted_choices(accepts, owner).ok()??,
+            (_, Some(ExprKind::Truth(_))) => return Some(vec!["false".into(), "true".into()]),
+            (_, Some(ExprKind::Name(name))) => self.library.choice(&name.name)?.1[0].to_vec(),
+            _ => return None,
+        };
+        Some(symbols.into_iter().map(|symbol| self.library.choice_names()[symbol as usize].clone()).collect())
+    }
+
+    /// The value in force, if it is a plain number, and whether it is a percentage.
+    pub(crate) fn number_of(&self, setting: &Setting) -> Option<(f64, bool)> {
+        self.formula_of(setting).map(|formula| &formula.expr).or(self.default_of(setting).map(|(default, _)| default))?.plain_number()
+    }
+
+    /// This scenario with one setting changed, by a study rather than by the user.
+    pub(crate) fn with(&self, setting: &Setting, value: &str) -> Result<Scenario> {
+        let mut scenario = self.clone();
+        scenario.put(setting, Formula::parse(&Origin::flag("the study"), self.bare_name(setting), value)?);
+        Ok(scenario)
+    }
+}

@@ -1,0 +1,37 @@
+//! `--vs`: one alternative to a scenario.
+
+use super::target::has_extension;
+use super::{Record, Scenario};
+use crate::error::{Error, Result};
+use crate::lang::{Shelf, shipped_rulebooks};
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub scenario: Scenario,
+}
+
+impl Variant {
+    /// Reads settings, house-rule files and at most one scenario, with `;` between them.
+    ///
+    /// `adjust` does to another scenario what the command's flags did to the base.
+    pub fn parse(base: &Scenario, text: &str, shelf: &Shelf, adjust: impl Fn(&mut Scenario) -> Result<()>) -> Result<Variant> {
+        let parts = text.split(';').map(str::trim).filter(|part| !part.is_empty());
+        let is_file = |part: &str| ["rules", "toml", "json"].iter().any(|extension| has_extension(part, extension));
+        let (settings, files): (Vec<&str>, Vec<&str>) = parts.partition(|part| part.contains('=') && !is_file(part));
+        let (books, others): (Vec<&str>, Vec<&str>) = files.into_iter().partition(|part| has_extension(part, "rules") || shipped_rulebooks().any(|(name, ..)| name == *part));
+        let mut scenario = match others[..] {
+            [] if settings.is_empty() && books.is_empty() => return Err(Error::new("a --vs is empty").hint("give it settings, as in `--vs retry_cost=25%`, or a file")),
+            [] => base.clone(),
+            [other] => {
+                let mut other = Record::find(other, shelf, &[])?.scenario;
+                adjust(&mut other)?;
+                Scenario { seed: base.seed, careers: base.careers, max_rounds: base.max_rounds, ..other }
+            }
+            _ => return Err(Error::new(format!("`--vs {text}` names more than one scenario"))),
+        };
+        books.into_iter().try_for_each(|book| scenario.add_rules(shelf, book))?;
+        scenario.set_all("--vs", settings)?;
+        Ok(Variant { name: text.trim().into(), scenario })
+    }
+}

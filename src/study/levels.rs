@@ -1,0 +1,64 @@
+//! What a house rule is worth in character levels: the change in `level` that gives the same gold per success.
+
+use std::collections::BTreeMap;
+
+use super::Measure;
+use super::paired::measure;
+use super::run::purpose;
+use crate::compile::{Compiled, compile};
+use crate::engine::Progress;
+use crate::lang::ast::Kind;
+use crate::scenario::{Method, Scenario, Setting};
+
+/// A level moves costs by far more than the error of this share of the careers.
+const SHARE_OF_CAREERS: u64 = 64;
+const FEWEST_CAREERS: u64 = 4096;
+const FURTHEST: i32 = 32;
+
+pub struct Levels<'s> {
+    scenario: Scenario,
+    setting: Setting,
+    pub level: f64,
+    method: &'s Method,
+    progress: &'s Progress,
+    /// Each step's gold per success, by the change in level.
+    costs: BTreeMap<i32, BTreeMap<String, f64>>,
+}
+
+impl<'s> Levels<'s> {
+    /// `None` unless the plan reads a `level` that is a plain number.
+    pub fn of(scenario: &Scenario, compiled: &Compiled, method: &'s Method, progress: &'s Progress) -> Option<Self> {
+        let library = &scenario.library;
+        let setting = Setting::Item(library.items(Kind::State).find(|item| library.name(*item) == "level" && compiled.reads.contains(item))?);
+        let careers = (scenario.careers / SHARE_OF_CAREERS).max(FEWEST_CAREERS).min(scenario.careers);
+        Some(Levels { level: scenario.number_of(&setting)?.0, scenario: Scenario { careers, ..scenario.clone() }, setting, method, progress, costs: BTreeMap::new() })
+    }
+
+    fn cost(&mut self, step: &str, change: i32) -> Option<f64> {
+        let run = || {
+            let scenario = self.scenario.with(&self.setting, &(self.level + f64::from(change)).to_string()).ok()?;
+            let compiled = compile(&scenario, purpose(self.method)).ok()?;
+            let side = measure(&scenario, &[&compiled], self.method, None, self.progress).ok()?.pop()?.ok()?;
+            let cost = |label: &String| Some((label.clone(), Measure::new(&format!("{label}.gold_per_success")).of(&side.summary)?.mean));
+            Some(scenario.plan.iter().filter_map(|step| cost(&step.label)).collect())
+        };
+        self.costs.entry(change).or_insert_with(|| run().unwrap_or_default()).get(step).copied()
+    }
+
+    /// The change in level at which a success of `step` costs `ratio` times what it does now.
+    pub fn worth(&mut self, step: &str, ratio: f64) -> Option<f64> {
+        let (goal, direction) = (ratio * self.cost(step, 0)?, if ratio < 1.0 { 1 } else { -1 });
+        // Doubles until a level is past the goal or impossible, then halves the gap.
+        let (mut short, mut past) = (0, None);
+        while past.is_none_or(|past| past - short > 1) {
+            let next = past.map_or((2 * short).max(1), |past| (short + past) / 2);
+            match self.cost(step, direction * next) {
+                Some(cost) if (cost - goal) * f64::from(direction) > 0.0 && next < FURTHEST => short = next,
+                _ => past = Some(next),
+            }
+        }
+        let (before, after) = (self.cost(step, direction * short)?, self.cost(step, direction * past?)?);
+        let part = (before - goal) / (before - after);
+        (0.0..=1.0).contains(&part).then(|| f64::from(direction) * (f64::from(short) + part))
+    }
+}

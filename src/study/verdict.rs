@@ -1,0 +1,158 @@
+//! Is a house rule too generous? Gold per career is a poor judge, so this reads the cost of a success, curses and profit.
+
+use super::Measure;
+use super::paired::{Measured, Side};
+use crate::error::ErrorKind;
+use crate::stats::Estimate;
+
+/// A ratio that `compare` adds to the results.
+pub const PROFIT_PER_DAY: &str = "profit_per_day";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    NoEffect,
+    TradeOff,
+    TooGenerous,
+    TooHarsh,
+    Balanced,
+    /// A side failed for a reason that says nothing about generosity.
+    Unknown,
+}
+
+impl Ruling {
+    pub fn words(self) -> &'static str {
+        match self {
+            Ruling::NoEffect => "no effect",
+            Ruling::TradeOff => "a trade-off",
+            Ruling::TooGenerous => "too generous",
+            Ruling::TooHarsh => "too harsh",
+            Ruling::Balanced => "balanced",
+            Ruling::Unknown => "no verdict",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    Gold,
+    Days,
+    Curses,
+    Profit,
+    /// Whether the step succeeds at all.
+    Success,
+}
+
+/// One thing that was judged.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub aspect: Aspect,
+    pub step: String,
+    /// Whether a success of the step is a thing that is made.
+    pub makes: bool,
+    pub base: Estimate,
+    pub variant: Estimate,
+    /// How much better it is for the player, in tolerances: past 1 or -1 it counts.
+    pub gain: Estimate,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub ruling: Ruling,
+    /// Chance could have tipped it the other way.
+    pub close_call: bool,
+    /// The weightiest first.
+    pub findings: Vec<Finding>,
+    /// Other ledgers that move by more than the tolerance, before and after.
+    pub ledgers: Vec<(String, Estimate, Estimate)>,
+}
+
+pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
+    let plain = |ruling| Verdict { ruling, close_call: false, findings: Vec::new(), ledgers: Vec::new() };
+    let (base, variant) = match (base, variant) {
+        (Ok(base), Ok(variant)) => (base, variant),
+        (Ok(_), Err(error)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooHarsh),
+        (Err(error), Ok(_)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooGenerous),
+        (Err(first), Err(second)) if [first, second].iter().all(|error| error.kind() == ErrorKind::Runaway) => return plain(Ruling::NoEffect),
+        _ => return plain(Ruling::Unknown),
+    };
+    if is_unchanged(base, variant) {
+        return plain(Ruling::NoEffect);
+    }
+    let mut findings = findings(base, variant, tolerance);
+    findings.sort_by(|a, b| b.gain.mean.abs().total_cmp(&a.gain.mean.abs()));
+    let past = |side: f64, caution: f64| findings.iter().any(|finding| side * finding.gain.mean + caution * finding.gain.margin() > 1.0 + 1e-9);
+    let ruling = match (past(1.0, 0.0), past(-1.0, 0.0)) {
+        (true, true) => Ruling::TradeOff,
+        (true, false) => Ruling::TooGenerous,
+        (false, true) => Ruling::TooHarsh,
+        (false, false) => Ruling::Balanced,
+    };
+    let close_call = [1.0, -1.0].into_iter().any(|side| past(side, 1.0) != past(side, -1.0));
+    Verdict { ruling, close_call, ledgers: moved_ledgers(base, variant, tolerance), findings }
+}
+
+/// Every metric that either side has, the base's first.
+pub fn shared_measures(base: &Measured, variant: &Measured) -> Vec<Measure> {
+    let added = variant.summary.figures.iter().filter(|figure| base.summary.figure(&figure.name).is_none());
+    base.summary.figures.iter().chain(added).map(|figure| Measure::new(&figure.name)).collect()
+}
+
+fn is_unchanged(base: &Measured, variant: &Measured) -> bool {
+    shared_measures(base, variant).iter().all(|measure| {
+        let spread = |side: &Measured| side.summary.figure(&measure.metric).and_then(|figure| figure.total.as_ref()?.std_dev).unwrap_or(0.0);
+        let same_spread = (spread(base) - spread(variant)).abs() <= 1e-9 * spread(base);
+        same_spread && variant.difference(base, measure).is_none_or(|difference| difference.mean == 0.0 && difference.margin() == 0.0)
+    })
+}
+
+/// `difference` as a multiple of `limit`. Any change from nothing is past every limit.
+fn in_units_of(difference: Estimate, limit: f64) -> Estimate {
+    match limit {
+        0.0 if difference.mean == 0.0 => difference,
+        0.0 => Estimate::exact(difference.mean.signum() * f64::INFINITY),
+        _ => difference.scaled(limit.recip()),
+    }
+}
+
+fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let both = |name: &str| {
+        let measure = Measure::new(name);
+        (measure.of(&base.summary), measure.of(&variant.summary), variant.difference(base, &measure))
+    };
+    for step in base.summary.steps.iter().filter(|step| variant.summary.steps.iter().any(|other| other.label == step.label)) {
+        let makes = step.outcomes.iter().any(|(name, success)| *success && name == "made");
+        let mut add = |aspect, base, variant, gain| findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain });
+        for (aspect, what) in [(Aspect::Gold, "gold_per_success"), (Aspect::Days, "days_per_success"), (Aspect::Curses, "cursed_rate")] {
+            match both(&format!("{}.{what}", step.label)) {
+                (Some(old), Some(new), Some(change)) => {
+                    let limit = if aspect == Aspect::Curses { tolerance / 2.0 } else { tolerance * old.mean.abs() };
+                    add(aspect, old, new, in_units_of(change.scaled(-1.0), limit));
+                }
+                (Some(only), None, _) if aspect == Aspect::Gold => add(Aspect::Success, only, only, Estimate::exact(f64::NEG_INFINITY)),
+                (None, Some(only), _) if aspect == Aspect::Gold => add(Aspect::Success, only, only, Estimate::exact(f64::INFINITY)),
+                _ => {}
+            }
+        }
+    }
+    // Where no time passes there is no profit per day, and the profit itself is judged.
+    let (name, days) = match both(PROFIT_PER_DAY) {
+        (Some(_), Some(_), _) if base.summary.figure(PROFIT_PER_DAY).is_some() => (PROFIT_PER_DAY, base.summary.mean("days")),
+        _ => ("profit", 1.0),
+    };
+    if let (Some(old), Some(new), Some(change)) = both(name) {
+        let scale = old.mean.abs().max(base.summary.mean("gold").abs() / days / 10.0);
+        let step = if name == PROFIT_PER_DAY { "a day" } else { "a career" }.into();
+        findings.push(Finding { aspect: Aspect::Profit, step, makes: false, base: old, variant: new, gain: in_units_of(change, tolerance * scale) });
+    }
+    findings
+}
+
+fn moved_ledgers(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<(String, Estimate, Estimate)> {
+    let is_ledger = |name: &str| [base, variant].iter().any(|side| side.summary.figure(name).is_some_and(|figure| figure.kind == Some(crate::compile::MetricKind::Ledger)));
+    let moved = |measure: Measure| {
+        let (old, new, change) = (measure.of(&base.summary)?, measure.of(&variant.summary)?, variant.difference(base, &measure)?);
+        (change.mean.abs() > (tolerance * old.mean.abs()).max(change.margin())).then_some((measure.name, old, new))
+    };
+    shared_measures(base, variant).into_iter().filter(|measure| is_ledger(&measure.name) && !["gold", "days"].contains(&measure.name.as_str())).filter_map(moved).collect()
+}

@@ -1,0 +1,73 @@
+//! The work under way: a bounded amount, in which a newer request on a channel cancels the older one.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde_json::Value;
+use tokio::sync::{Semaphore, mpsc};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_stream::{Stream, StreamExt};
+
+use crate::engine::Progress;
+
+const MOST_RUNNING: usize = 4;
+const MOST_CHANNELS: usize = 32;
+/// As for the pool's threads: room for the deepest nesting that the limits allow.
+const STACK_BYTES: usize = 16 << 20;
+
+pub struct Jobs {
+    /// The latest job of each channel that is waiting or running.
+    latest: Mutex<HashMap<String, Arc<Progress>>>,
+    turns: Arc<Semaphore>,
+}
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Jobs { latest: Mutex::default(), turns: Arc::new(Semaphore::new(MOST_RUNNING)) }
+    }
+}
+
+/// Stops a job once nobody is listening.
+struct Listener(Arc<Progress>);
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+impl Jobs {
+    pub fn running(&self) -> usize {
+        MOST_RUNNING - self.turns.available_permits()
+    }
+
+    /// The lines that `work` sends, or `None` if there is no room for another channel.
+    pub fn start<W>(self: Arc<Self>, channel: String, work: W) -> Option<impl Stream<Item = String> + use<W>>
+    where
+        W: FnOnce(&Progress, &dyn Fn(Value)) + Send + 'static,
+    {
+        let progress = Arc::new(Progress::default());
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if latest.len() >= MOST_CHANNELS && !latest.contains_key(&channel) {
+            return None;
+        }
+        latest.insert(channel.clone(), Arc::clone(&progress)).inspect(|older| older.cancel());
+        drop(latest);
+        let ((sender, lines), listener) = (mpsc::unbounded_channel(), Listener(Arc::clone(&progress)));
+        tokio::spawn(async move {
+            let turn = Arc::clone(&self.turns).acquire_owned().await;
+            let job = move || {
+                if progress.proceed().is_ok() {
+                    work(&progress, &|line| drop(sender.send(format!("{line}\n"))));
+                }
+                self.latest.lock().unwrap_or_else(PoisonError::into_inner).retain(|other, job| *other != channel || !Arc::ptr_eq(job, &progress));
+                drop(turn);
+            };
+            std::thread::Builder::new().stack_size(STACK_BYTES).spawn(job).ok();
+        });
+        Some(UnboundedReceiverStream::new(lines).map(move |line| {
+            let _still_listening = &listener;
+            line
+        }))
+    }
+}
