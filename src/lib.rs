@@ -54,4 +54,4 @@ pub use error::{Error, ErrorKind, Result};
 pub use polars;
 pub use scenario::{Method, Scenario};
 pub use stats::Estimate;
-pub use study::run::{Run, run};
+pub use study::run::{Run, dice_per_career, run};

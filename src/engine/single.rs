@@ -3,11 +3,13 @@
 use super::flat::{Flat, Register, Stop};
 use crate::error::Result;
 use crate::program::Program;
+use crate::program::dice::Dice;
 use crate::program::luck::{self, Luck};
 
 /// Follows a career as it runs.
 pub trait Witness {
     fn set(&mut self, _to: Register, _from: &[Register; 3]) {}
+    fn rolled(&mut self, _dice: f64) {}
     fn note(&mut self, _id: u32, _values: &[Register], _registers: &[f64]) {}
 }
 
@@ -45,6 +47,7 @@ impl<'p> Single<'p> {
                 Stop::Seed { stream, name } => streams[stream] = luck::stream(career, name),
                 Stop::Roll { to, stream, dice, count, sides } => {
                     registers[to] = dice.roll(registers[count], registers[sides], &mut streams[stream], &mut pool);
+                    witness.rolled(if *dice == Dice::Chance { 1.0 } else { registers[count] });
                 }
                 Stop::Enter(label) => rounds_since_entry[label as usize] = 0,
                 Stop::Repeat { label, head, runaway } => {

@@ -223,7 +223,7 @@ fn chart(question: &Question, comparisons: &[Comparison]) -> Option<Chart> {
         let [comparison] = comparisons else { return None };
         let shown: Vec<_> = aspects.into_iter().filter(|(aspect, ..)| comparison.variants.iter().flat_map(|judged| &judged.verdict.findings).any(|finding| finding.aspect == *aspect)).collect();
         let bars = |judged: &Judged| {
-            let weightiest = |aspect| judged.verdict.findings.iter().filter(is_telling).find(|finding| finding.aspect == aspect);
+            let weightiest = |aspect| judged.verdict.findings.iter().filter(is_telling).find(|finding| finding.aspect == aspect && finding.gain.mean.abs() > 1e-9);
             shown.iter().enumerate().filter_map(|(series, (aspect, ..))| weightiest(*aspect).map(|finding| Bar { series, value: gain(finding), label: change_of(finding) })).collect()
         };
         let rows = question.variants.iter().zip(&comparison.variants).map(|(variant, judged)| (variant.name.clone(), bars(judged))).collect();

@@ -19,7 +19,8 @@ fn rounded(estimate: Estimate) -> (String, Option<String>) {
 
 /// "4,530".
 pub fn mean(estimate: Estimate) -> String {
-    rounded(estimate).0
+    // In prose, five digits are plenty however many the error supports.
+    rounded(Estimate { error: estimate.error.map(|error| if error > 0.0 { error.max(2e-5 * estimate.mean.abs()) } else { 0.0 }), ..estimate }).0
 }
 
 /// "4,530 ± 20".

@@ -1,6 +1,7 @@
 //! Tables at full precision, for programs and spreadsheets.
 
-use polars::prelude::{Column, CsvWriter, DataFrame, SerWriter};
+use polars::io::csv::write::CsvSerializer;
+use polars::prelude::{Column, DataFrame};
 
 use crate::error::{Error, Result};
 use crate::text::printable;
@@ -72,17 +73,23 @@ impl Table {
                     Cell::Truth(truth) => Some(truth.to_string()),
                     Cell::Text(text) => Some(guard(text)),
                 };
-                return Column::new(guard(name).into(), cells().map(text).collect::<Vec<_>>());
+                return Column::new(name.into(), cells().map(text).collect::<Vec<_>>());
             }
-            Column::new(guard(name).into(), cells().map(|cell| if let Cell::Number(value) = cell { Some(*value) } else { None }).collect::<Vec<_>>())
+            Column::new(name.into(), cells().map(|cell| if let Cell::Number(value) = cell { Some(*value) } else { None }).collect::<Vec<_>>())
         };
         let columns = self.columns[..self.columns.len() - self.json_only].iter().enumerate().map(column).collect();
         DataFrame::new(self.rows.len(), columns).map_err(|cause| Error::failed("cannot make the table", cause))
     }
 
     pub fn to_csv(&self) -> Result<Vec<u8>> {
+        // `CsvWriter` would start a thread pool and clear 8 MB for its header, which takes longer than a small run.
+        let columns = &self.columns[..self.columns.len() - self.json_only];
+        let header = Table { rows: vec![columns.iter().map(|name| Cell::Text(name.clone())).collect()], ..Table::new(self.name, columns) };
         let mut csv = Vec::new();
-        CsvWriter::new(&mut csv).finish(&mut self.frame_with(spreadsheet_text)?).map_err(|cause| Error::failed("cannot write CSV", cause))?;
+        for frame in [header.frame_with(spreadsheet_text)?, self.frame_with(spreadsheet_text)?] {
+            let written = CsvSerializer::new(frame.schema().clone(), Default::default()).and_then(|mut serializer| serializer.serialize_to_csv(&frame, &mut csv));
+            written.map_err(|cause| Error::failed("cannot write CSV", cause))?;
+        }
         Ok(csv)
     }
 

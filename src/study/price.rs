@@ -162,7 +162,7 @@ fn spread(scenario: &Scenario, summary: &Summary, terms: &Terms, list_price: Opt
     let (batch, takings) = (terms.batch as f64, list_price.map(|price| price * terms.batch as f64));
     let known = summary.figure("gold").and_then(|gold| gold.total.as_ref()?.distribution.as_ref());
     if let Some(gold) = known.filter(|gold| takings.is_none() || terms.wage == 0.0 && !gold.is_bucketed) {
-        return Ok((Some(gold.percentile(0.95) / batch), takings.map(|takings| gold.share_where(|gold| gold > takings + SLACK))));
+        return Ok((Some(gold.percentile(0.95) / batch), takings.map(|takings| (1e5 * gold.share_where(|gold| gold > takings + SLACK)).round() / 1e5)));
     }
     let mut scenario = Scenario { careers: SPREAD_CAREERS.min(scenario.careers), ..scenario.clone() };
     takings.map_or(Ok(()), |takings| scenario.ask(&format!("gold + {} * days > {takings}", terms.wage)))?;

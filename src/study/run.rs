@@ -5,7 +5,7 @@ use super::sampler::{STRETCH, Sampler, batches};
 use crate::compile::{Compiled, MetricKind, Purpose, compile, verify};
 use crate::engine::Progress;
 use crate::engine::exact::{self, Effort};
-use crate::engine::single::Single;
+use crate::engine::single::{Single, Witness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lang::ItemId;
 use crate::program::luck::Luck;
@@ -175,4 +175,19 @@ pub fn solve(scenario: &Scenario, compiled: &Compiled, effort: Effort, wanted: i
 /// Drops the last digits, which are only rounding, so that the mean of a d20 reads 10.5.
 fn tidy(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.12e}").parse().unwrap_or(value) }
+}
+
+/// The mean number of dice in the scenario's first thousand careers, by which benchmarks turn careers into dice.
+#[doc(hidden)]
+pub fn dice_per_career(scenario: &Scenario) -> Result<f64> {
+    struct Counter(f64);
+    impl Witness for Counter {
+        fn rolled(&mut self, dice: f64) {
+            self.0 += dice;
+        }
+    }
+    let (compiled, mut counter) = (compile(scenario, Purpose::Sample)?, Counter(0.0));
+    let single = Single::new(&compiled.program, Luck::new(scenario.seed));
+    (1..=1000).try_for_each(|career| single.career(career, &mut counter).map(drop))?;
+    Ok(counter.0 / 1000.0)
 }

@@ -94,7 +94,13 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
 /// Every metric that either side has, the base's first.
 pub fn shared_measures(base: &Measured, variant: &Measured) -> Vec<Measure> {
     let added = variant.summary.figures.iter().filter(|figure| base.summary.figure(&figure.name).is_none());
-    base.summary.figures.iter().chain(added).map(|figure| Measure::new(&figure.name)).collect()
+    let is_relevant = |name: &&String| earns(base, variant) || !["profit", PROFIT_PER_DAY].contains(&name.as_str());
+    base.summary.figures.iter().chain(added).map(|figure| &figure.name).filter(is_relevant).map(|name| Measure::mean_of(name)).collect()
+}
+
+/// Every side has a profit once any variant earns, but it only means something to a pair in which one does.
+fn earns(base: &Measured, variant: &Measured) -> bool {
+    [base, variant].iter().any(|side| side.summary.figure("earned").is_some())
 }
 
 fn is_unchanged(base: &Measured, variant: &Measured) -> bool {
@@ -140,7 +146,7 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
         (Some(_), Some(_), _) if base.summary.figure(PROFIT_PER_DAY).is_some() => (PROFIT_PER_DAY, base.summary.mean("days")),
         _ => ("profit", 1.0),
     };
-    if let (Some(old), Some(new), Some(change)) = both(name) {
+    if let ((Some(old), Some(new), Some(change)), true) = (both(name), earns(base, variant)) {
         let scale = old.mean.abs().max(base.summary.mean("gold").abs() / days / 10.0);
         let step = if name == PROFIT_PER_DAY { "a day" } else { "a career" }.into();
         findings.push(Finding { aspect: Aspect::Profit, step, makes: false, base: old, variant: new, gain: in_units_of(change, tolerance * scale) });

@@ -2,7 +2,7 @@
 
 use plotters::prelude::{DrawingBackend, RGBColor};
 
-use super::canvas::{Align, Axis, Canvas, Drawn, INK, MARGIN, QUIET, WIDTH, below_legend, colour, fitted, text_width};
+use super::canvas::{Align, Axis, Canvas, Drawn, INK, MARGIN, QUIET, RULE, WIDTH, below_legend, colour, fitted, text_width};
 
 const MOST_BARS: usize = 30;
 
@@ -65,6 +65,9 @@ impl Bars {
         self.marks.iter().try_for_each(|mark| canvas.line(&[(x.at(*mark), top), (x.at(*mark), bottom)], QUIET, 1.0))?;
         for (row, (name, bars)) in rows.iter().enumerate() {
             let (middle, mut start) = (top + self.row_height() * (row as f64 + 0.5), 0.0);
+            if self.arrangement == Arrangement::SideBySide {
+                canvas.line(&[MARGIN, WIDTH - MARGIN].map(|x| (x, middle - self.row_height() / 2.0)), RULE, 1.0)?;
+            }
             canvas.text(&fitted(name, names_width), (MARGIN + names_width, middle), Align::Right, INK)?;
             for (position, bar) in bars.iter().enumerate() {
                 let (from, to, shade) = (x.at(start), x.at(start + bar.value), colour(self.series[bar.series].1));

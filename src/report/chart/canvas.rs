@@ -15,6 +15,8 @@ pub const MARGIN: f64 = 16.0;
 /// Where the title ends.
 pub const TOP: f64 = 52.0;
 pub const LINE: f64 = 20.0;
+/// A little over the mean width of a letter.
+const LETTER: f64 = 7.7;
 
 pub const INK: RGBColor = RGBColor(0x22, 0x25, 0x2a);
 pub const QUIET: RGBColor = RGBColor(0x5f, 0x66, 0x70);
@@ -88,7 +90,7 @@ impl Axis {
         match value.abs() {
             _ if self.percent => format!("{}%", significant(value * 100.0, 6)),
             1e12.. => format!("{value:.2e}"),
-            1e6.. if self.high - self.low > 1e5 => format!("{}M", significant(value / 1e6, 6)),
+            1e5.. if self.high >= 2e6 && self.high - self.low > 1e5 && !self.logarithmic => format!("{}M", significant(value / 1e6, 6)),
             _ => significant(value, 8),
         }
     }
@@ -96,12 +98,12 @@ impl Axis {
 
 /// About how wide text is at the usual size.
 pub fn text_width(text: &str) -> f64 {
-    7.2 * unicode_width::UnicodeWidthStr::width(text) as f64
+    LETTER * unicode_width::UnicodeWidthStr::width(text) as f64
 }
 
 /// `text`, cut short with an ellipsis if it is wider than `room`.
 pub fn fitted(text: &str, room: f64) -> String {
-    let most = (room / 7.2).max(2.0) as usize;
+    let most = (room / LETTER + 0.01).max(2.0) as usize;
     if text.chars().count() <= most { text.into() } else { text.chars().take(most - 1).chain(['…']).collect() }
 }
 
@@ -138,7 +140,7 @@ impl<B: DrawingBackend> Canvas<B> {
     pub fn begin(&self, title: &str) -> Drawn {
         self.area.fill(&WHITE).map_err(|cause| cause.to_string())?;
         let font = ("sans-serif", 20.0 * self.scale, FontStyle::Bold).into_font().color(&INK);
-        self.write(&fitted(title, (WIDTH - 2.0 * MARGIN) * 0.68), (MARGIN, 24.0), font.pos(Pos::new(HPos::Left, VPos::Center)))
+        self.write(&fitted(title, (WIDTH - 2.0 * MARGIN) * 0.74), (MARGIN, 24.0), font.pos(Pos::new(HPos::Left, VPos::Center)))
     }
 
     pub fn end(&self) -> Drawn {

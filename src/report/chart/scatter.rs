@@ -52,7 +52,9 @@ impl Scatter {
             let (from, to) = (x.low.max(y.low / multiple), x.high.min(y.high / multiple));
             if from < to {
                 canvas.line(&[from, to].map(|value| (x.at(value), y.at(value * multiple))), QUIET, 1.0)?;
-                label(name, (x.at(from) + 22.0, y.at(from * multiple)), QUIET)?;
+                let along = from * (to / from).powf(0.12);
+                let below = if *multiple > 1.0 { -text_width(name) - 18.0 } else { 10.0 };
+                label(name, ((x.at(along) + below).max(x.from), y.at(along * multiple) + if *multiple > 1.0 { -22.0 } else { 4.0 }), QUIET)?;
             }
         }
         for dot in self.dots.iter().step_by(self.dots.len().div_ceil(MOST_DOTS).max(1)).chain(self.dots.iter().take(MOST_NAMES)) {
