@@ -53,7 +53,11 @@ pub fn significant(value: f64, digits: i32) -> String {
         return format!("{value:.1e}");
     }
     let text = fixed(value, decimals.max(0) as usize);
-    if text.contains('.') && !text.contains('e') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+    if text.contains('.') && !text.contains('e') {
+        text.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        text
+    }
 }
 
 /// A number as a person would say it: "1,500", "187.5", "0.333333".
@@ -78,7 +82,10 @@ pub fn capitalised(text: &str) -> String {
 
 /// `downtime` and these words, quoted for a shell where they need it.
 pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
-    let is_plain = |word: &str| !word.is_empty() && word.chars().all(|character| character.is_alphanumeric() || "-_=.,:/%+@".contains(character));
+    let is_plain = |word: &str| {
+        !word.is_empty()
+            && word.chars().all(|character| character.is_alphanumeric() || "-_=.,:/%+@".contains(character))
+    };
     let quoted = |word: &str| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) };
     words.iter().fold("downtime".into(), |line, word| format!("{line} {}", quoted(word.as_ref())))
 }

@@ -15,9 +15,16 @@ fn dice_a_second(scenario: &mut Scenario) -> f64 {
 pub fn run() {
     let open = |path: &std::path::Path| Scenario::open(path.to_str()?).ok();
     let workloads = files("benches/workloads", "toml");
-    let tower = dice_a_second(&mut workloads.iter().find(|path| path.ends_with("tower.toml")).and_then(|path| open(path)).unwrap());
+    let tower = dice_a_second(
+        &mut workloads.iter().find(|path| path.ends_with("tower.toml")).and_then(|path| open(path)).unwrap(),
+    );
     for path in workloads.iter().chain(&files("scenarios", "toml")) {
         let Some(rate) = open(path).as_mut().map(dice_a_second) else { continue };
-        println!("  {:<24} {:>6.0}M dice a second {:>6.2} of tower's", path.file_stem().unwrap().display(), rate / 1e6, rate / tower);
+        println!(
+            "  {:<24} {:>6.0}M dice a second {:>6.2} of tower's",
+            path.file_stem().unwrap().display(),
+            rate / 1e6,
+            rate / tower
+        );
     }
 }

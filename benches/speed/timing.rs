@@ -16,7 +16,10 @@ pub fn downtime(words: &str) -> Command {
 
 pub fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     let listing = std::fs::read_dir(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
-    let mut files: Vec<PathBuf> = listing.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|found| found == extension)).collect();
+    let mut files: Vec<PathBuf> = listing
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
+        .collect();
     files.sort();
     files
 }
@@ -29,7 +32,8 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
 
 /// The seconds that a command takes, and what it prints.
 pub fn process(command: &mut Command) -> (f64, String) {
-    let (seconds, output) = timed(|| command.output().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}")));
+    let (seconds, output) =
+        timed(|| command.output().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}")));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     (seconds, String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -55,7 +59,8 @@ pub fn ratio(label: &str, words: &str, against: &str) {
 
 /// The peak memory of a command in MB, where the system tells it.
 pub fn peak_memory(words: &str) -> f64 {
-    let mut child = downtime(words).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap();
+    let mut child =
+        downtime(words).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap();
     let mut peak = f64::NAN;
     while child.try_wait().unwrap().is_none() {
         peak = peak.max(memory(child.id(), "VmHWM"));
@@ -66,6 +71,9 @@ pub fn peak_memory(words: &str) -> f64 {
 
 pub fn memory(process: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kilobytes = status.lines().find(|line| line.starts_with(field)).and_then(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok());
+    let kilobytes = status
+        .lines()
+        .find(|line| line.starts_with(field))
+        .and_then(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok());
     kilobytes.map_or(f64::NAN, |kilobytes| kilobytes / 1024.0)
 }

@@ -8,7 +8,8 @@ use crate::timing::{downtime, memory, seconds, timed, typical};
 
 fn change(address: &str, retry_cost: usize) -> Lines<impl BufRead + use<>> {
     let request = serde_json::json!({ "channel": "bench", "view": { "kind": "run" }, "settings": { "set": { "retry_cost": format!("{retry_cost}%") } } });
-    let response = ureq::post(format!("{address}api/work")).content_type("application/json").send(request.to_string()).unwrap();
+    let response =
+        ureq::post(format!("{address}api/work")).content_type("application/json").send(request.to_string()).unwrap();
     BufReader::new(response.into_body().into_reader()).lines()
 }
 
@@ -26,6 +27,9 @@ pub fn run() {
     burst.pop().unwrap().for_each(drop);
     drop(burst);
     std::thread::sleep(Duration::from_millis(200));
-    println!("  after 200 quick changes: {status}, and {:.0} MB against {before:.0} before", memory(server.id(), "VmRSS"));
+    println!(
+        "  after 200 quick changes: {status}, and {:.0} MB against {before:.0} before",
+        memory(server.id(), "VmRSS")
+    );
     server.kill().and_then(|()| server.wait()).unwrap();
 }

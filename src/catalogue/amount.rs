@@ -61,9 +61,13 @@ impl Decimal {
         let (decimal, grouping) = self.marks();
         let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, "0"));
         let groups: Vec<&str> = whole.split([grouping, ' ']).collect();
-        let is_grouped = groups.len() == 1 || (1..=3).contains(&groups[0].len()) && !groups[0].starts_with('0') && groups[1..].iter().all(|group| group.len() == 3);
+        let is_grouped = groups.len() == 1
+            || (1..=3).contains(&groups[0].len())
+                && !groups[0].starts_with('0')
+                && groups[1..].iter().all(|group| group.len() == 3);
         let is_digits = |part: &str| part.bytes().all(|digit| digit.is_ascii_digit());
-        (is_grouped && is_digits(fraction) && groups.iter().copied().all(is_digits)).then(|| format!("0{}.{fraction}", groups.concat()).parse().ok())?
+        (is_grouped && is_digits(fraction) && groups.iter().copied().all(is_digits))
+            .then(|| format!("0{}.{fraction}", groups.concat()).parse().ok())?
     }
 }
 
@@ -90,13 +94,20 @@ impl Convention {
 
     fn number(self, digits: &str, has_unit: bool) -> Result<f64> {
         match (self.stated, Decimal::Point.read(digits), Decimal::Comma.read(digits)) {
-            (Some(Decimal::Point), Some(value), _) | (Some(Decimal::Comma), _, Some(value)) | (None, Some(value), None) | (None, None, Some(value)) => Ok(value),
+            (Some(Decimal::Point), Some(value), _)
+            | (Some(Decimal::Comma), _, Some(value))
+            | (None, Some(value), None)
+            | (None, None, Some(value)) => Ok(value),
             (None, Some(point), Some(comma)) => match (digits.contains(','), self.points, self.commas) {
                 _ if point == comma => Ok(point),
                 (_, true, false) => Ok(point),
                 (true, false, false) if has_unit || !self.semicolons => Ok(point),
                 (false, false, true) => Ok(comma),
-                _ => Err(Error::new(format!("could be {} or {}; say which with --decimal point or --decimal comma", point.max(comma), point.min(comma)))),
+                _ => Err(Error::new(format!(
+                    "could be {} or {}; say which with --decimal point or --decimal comma",
+                    point.max(comma),
+                    point.min(comma)
+                ))),
             },
             _ => Err(Error::new("is not a well-formed number")),
         }
@@ -104,18 +115,32 @@ impl Convention {
 
     /// The amount in gp or days, or the plain number, with the dimension of its units. `default` is the column's unit.
     pub fn amount(self, cell: &str, default: Option<Unit>) -> Result<(f64, Vec<Unit>)> {
-        let (sign, mut rest) = cell.strip_prefix(['-', '−']).map_or((1.0, cell.trim_start_matches('+')), |rest| (-1.0, rest));
+        let (sign, mut rest) =
+            cell.strip_prefix(['-', '−']).map_or((1.0, cell.trim_start_matches('+')), |rest| (-1.0, rest));
         let (mut total, mut units) = (0.0, Vec::<Unit>::new());
         while let Some((digits, after)) = split_number(rest) {
             let after = after.trim_start();
-            let length = if after.starts_with('%') { 1 } else { after.find(|character: char| !character.is_alphabetic()).unwrap_or(after.len()) };
+            let length = if after.starts_with('%') {
+                1
+            } else {
+                after.find(|character: char| !character.is_alphabetic()).unwrap_or(after.len())
+            };
             let (word, after) = after.split_at(length);
             if word.is_empty() && units.is_empty() && is_note(after, false) {
                 let value = self.number(&digits, false)?;
                 return Ok((sign * default.map_or(value, |unit| unit.convert(value)), default.into_iter().collect()));
             }
-            let unit = Unit::named(word).ok_or_else(|| Error::new(if word.is_empty() { "is not one amount".into() } else { format!("has the unit `{word}`, which is not known") }))?;
-            if units.last().is_some_and(|larger| larger.dimension != unit.dimension || larger.convert(1.0) <= unit.convert(1.0)) {
+            let unit = Unit::named(word).ok_or_else(|| {
+                Error::new(if word.is_empty() {
+                    "is not one amount".into()
+                } else {
+                    format!("has the unit `{word}`, which is not known")
+                })
+            })?;
+            if units
+                .last()
+                .is_some_and(|larger| larger.dimension != unit.dimension || larger.convert(1.0) <= unit.convert(1.0))
+            {
                 return Err(Error::new("is not one amount"));
             }
             total += unit.convert(self.number(&digits, true)?);
@@ -133,7 +158,9 @@ impl Convention {
 fn is_note(rest: &str, after_unit: bool) -> bool {
     let unbracketed = rest.split(['(', '[']).next().unwrap_or_default();
     let after_brackets = rest.rsplit([')', ']']).next().filter(|_| unbracketed.len() < rest.len()).unwrap_or_default();
-    let is_harmless = |character: char| character.is_whitespace() || "*†‡".contains(character) || after_unit && !character.is_numeric();
+    let is_harmless = |character: char| {
+        character.is_whitespace() || "*†‡".contains(character) || after_unit && !character.is_numeric()
+    };
     let is_a_unit = !after_unit && Unit::named(rest.trim().trim_matches(['(', ')', '[', ']'])).is_some();
     unbracketed.chars().chain(after_brackets.chars()).all(is_harmless) && !is_a_unit
 }
@@ -149,5 +176,13 @@ fn split_number(text: &str) -> Option<(String, &str)> {
             _ => break,
         }
     }
-    (end > 0).then(|| (text[..end].chars().map(|character| if is_mark(character) && !".,".contains(character) { ' ' } else { character }).collect(), &text[end..]))
+    (end > 0).then(|| {
+        (
+            text[..end]
+                .chars()
+                .map(|character| if is_mark(character) && !".,".contains(character) { ' ' } else { character })
+                .collect(),
+            &text[end..],
+        )
+    })
 }

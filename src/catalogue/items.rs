@@ -58,12 +58,27 @@ struct Reader<'r> {
 impl Catalogue {
     pub fn read(file: &str, bytes: &[u8], reading: Reading) -> Result<Catalogue> {
         let vocabulary = reading.vocabulary()?;
-        let names_a_column = |line: &str| line.split([',', ';', '\t', '|']).filter(|cell| vocabulary.knows(cell)).count();
-        let sheet = Sheet::read(file, bytes, |line| names_a_column(line) >= 2 || names_a_column(line) == 1 && line.split([',', ';', '\t', '|']).filter(|cell| !cell.trim().is_empty()).count() >= 2)?;
+        let names_a_column =
+            |line: &str| line.split([',', ';', '\t', '|']).filter(|cell| vocabulary.knows(cell)).count();
+        let sheet = Sheet::read(file, bytes, |line| {
+            names_a_column(line) >= 2
+                || names_a_column(line) == 1
+                    && line.split([',', ';', '\t', '|']).filter(|cell| !cell.trim().is_empty()).count() >= 2
+        })?;
         let known = |row: &Row| row.cells.iter().filter(|cell| vocabulary.knows(cell)).count();
-        let header = sheet.rows.iter().take(MOST_TITLE_ROWS).enumerate().rev().max_by_key(|(_, row)| known(row)).filter(|(_, row)| known(row) > 0);
+        let header = sheet
+            .rows
+            .iter()
+            .take(MOST_TITLE_ROWS)
+            .enumerate()
+            .rev()
+            .max_by_key(|(_, row)| known(row))
+            .filter(|(_, row)| known(row) > 0);
         let (position, header) = header.ok_or_else(|| {
-            Error::new(format!("{file} has no header row")).hint(format!("one row must name the columns: `name`, `list_price`, and inputs such as {}", quoted_list(vocabulary.inputs.iter().take(4), "or")))
+            Error::new(format!("{file} has no header row")).hint(format!(
+                "one row must name the columns: `name`, `list_price`, and inputs such as {}",
+                quoted_list(vocabulary.inputs.iter().take(4), "or")
+            ))
         })?;
         let (headers, rows) = (&header.cells, &sheet.rows[position + 1..]);
         match rows.len() {
@@ -75,21 +90,37 @@ impl Catalogue {
         let role = |meaning| matches.iter().find(|found| found.meaning == meaning);
         if role(ACTIVITY).is_none() && !reading.has_default {
             let activities = quoted_list(reading.recipes.iter().map(|recipe| &recipe.title).take(8), "or");
-            return Err(Error::new(format!("{file} has no column `activity`, so it is not clear how its items are made")).hint(format!("add one, or give --scenario an activity: {activities}")));
+            return Err(Error::new(format!(
+                "{file} has no column `activity`, so it is not clear how its items are made"
+            ))
+            .hint(format!("add one, or give --scenario an activity: {activities}")));
         }
         let bindings = reading.recipes.iter().map(|recipe| bind(recipe, &matches)).collect();
-        let convention = Convention { stated: reading.decimal, semicolons: sheet.separator == b';', ..Convention::default() };
+        let convention =
+            Convention { stated: reading.decimal, semicolons: sheet.separator == b';', ..Convention::default() };
         let mut reader = Reader { file, headers, reading: &reading, bindings, convention };
-        let is_listed = |column: &&Match| reader.bindings.iter().flatten().any(|binding| binding.is_list && binding.column.column == column.column);
-        for column in matches.iter().filter(|found| found.meaning != NAME && found.meaning != ACTIVITY && !is_listed(found)).collect::<Vec<_>>() {
+        let is_listed = |column: &&Match| {
+            reader.bindings.iter().flatten().any(|binding| binding.is_list && binding.column.column == column.column)
+        };
+        for column in matches
+            .iter()
+            .filter(|found| found.meaning != NAME && found.meaning != ACTIVITY && !is_listed(found))
+            .collect::<Vec<_>>()
+        {
             rows.iter().for_each(|row| reader.convention.learn_from(row.cell(column.column)));
         }
-        let name = role(NAME).map(|found| found.column).or(headers.iter().position(|header| !header.is_empty())).unwrap_or(0);
-        let is_used = |column: &usize| !headers[*column].is_empty() || rows.iter().any(|row| !row.cell(*column).is_empty());
-        let others: Vec<usize> = (0..headers.len()).filter(|column| *column != name && role(LIST_PRICE).is_none_or(|price| price.column != *column)).filter(is_used).collect();
+        let name =
+            role(NAME).map(|found| found.column).or(headers.iter().position(|header| !header.is_empty())).unwrap_or(0);
+        let is_used =
+            |column: &usize| !headers[*column].is_empty() || rows.iter().any(|row| !row.cell(*column).is_empty());
+        let others: Vec<usize> = (0..headers.len())
+            .filter(|column| *column != name && role(LIST_PRICE).is_none_or(|price| price.column != *column))
+            .filter(is_used)
+            .collect();
         let usual_length = rows.iter().map(|row| row.cells.len()).min().unwrap_or(0).max(headers.len());
         let item = |row: &Row| {
-            let has_slipped = row.cells.len() > usual_length || row.cells.iter().skip(headers.len()).any(|cell| !cell.is_empty());
+            let has_slipped =
+                row.cells.len() > usual_length || row.cells.iter().skip(headers.len()).any(|cell| !cell.is_empty());
             let in_place = if has_slipped { Err(slipped(row, headers.len(), sheet.separator)) } else { Ok(()) };
             Item {
                 name: row.cell(name).into(),
@@ -100,26 +131,46 @@ impl Catalogue {
         };
         let items = rows.iter().map(item).collect();
         let matched = matches.iter().map(|found| (headers[found.column].clone(), found.meaning.clone())).collect();
-        let other_columns = others.iter().map(|column| Some(headers[*column].clone()).filter(|header| !header.is_empty()).unwrap_or_else(|| format!("column {}", column + 1))).collect();
+        let other_columns = others
+            .iter()
+            .map(|column| {
+                Some(headers[*column].clone())
+                    .filter(|header| !header.is_empty())
+                    .unwrap_or_else(|| format!("column {}", column + 1))
+            })
+            .collect();
         Ok(Catalogue { matched, other_columns, items, recipes: reading.recipes.clone() })
     }
 }
 
 fn slipped(row: &Row, columns: usize, separator: u8) -> Error {
-    Error::new(format!("line {} has {} cells, but the header has {columns}: a cell that holds `{}` needs quotes", row.line, row.cells.len(), char::from(separator).escape_default()))
+    Error::new(format!(
+        "line {} has {} cells, but the header has {columns}: a cell that holds `{}` needs quotes",
+        row.line,
+        row.cells.len(),
+        char::from(separator).escape_default()
+    ))
 }
 
 impl Reading {
     fn vocabulary(&self) -> Result<Vocabulary<'_>> {
         let mut inputs: Vec<&str> = Vec::new();
         for (param, _) in self.recipes.iter().flat_map(|recipe| recipe.step_inputs(0)) {
-            inputs.extend((!inputs.contains(&param.name.text.as_str()) && !param.name.text.starts_with('_')).then_some(param.name.text.as_str()));
+            inputs.extend(
+                (!inputs.contains(&param.name.text.as_str()) && !param.name.text.starts_with('_'))
+                    .then_some(param.name.text.as_str()),
+            );
         }
         let mut mapped = Vec::new();
         for text in &self.columns {
-            let (setting, header) = text.split_once('=').ok_or_else(|| Error::new(format!("`--column {text}` has no `=`")).hint("write SETTING=HEADER, as in `item_level=Level`"))?;
+            let (setting, header) = text.split_once('=').ok_or_else(|| {
+                Error::new(format!("`--column {text}` has no `=`"))
+                    .hint("write SETTING=HEADER, as in `item_level=Level`")
+            })?;
             let setting = setting.trim();
-            if ![NAME, "item", ACTIVITY, LIST_PRICE].contains(&setting) && self.recipes.iter().all(|recipe| recipe.setting(setting).is_err()) {
+            if ![NAME, "item", ACTIVITY, LIST_PRICE].contains(&setting)
+                && self.recipes.iter().all(|recipe| recipe.setting(setting).is_err())
+            {
                 self.recipes[0].setting(setting)?;
             }
             mapped.push((setting, header.trim()));
@@ -132,8 +183,14 @@ fn bind<'m>(recipe: &Scenario, matches: &'m [Match]) -> Vec<Binding<'m>> {
     let binding = |column: &'m Match| {
         let input = Setting::Input { step: 0, name: column.meaning.clone() };
         let is_input = recipe.param(0, &column.meaning).is_some();
-        let setting = if is_input { input } else { recipe.setting(&column.meaning).ok().filter(|_| column.is_mapped)? };
-        Some(Binding { column, is_list: is_input && takes_list(recipe, recipe.plan[0].activity, &column.meaning), choices: recipe.choices(&setting), setting })
+        let setting =
+            if is_input { input } else { recipe.setting(&column.meaning).ok().filter(|_| column.is_mapped)? };
+        Some(Binding {
+            column,
+            is_list: is_input && takes_list(recipe, recipe.plan[0].activity, &column.meaning),
+            choices: recipe.choices(&setting),
+            setting,
+        })
     };
     matches.iter().filter_map(binding).collect()
 }
@@ -145,17 +202,27 @@ fn is_blank(cell: &str) -> bool {
 /// What a setting's name says that it measures.
 fn dimension_of(name: &str) -> Option<Dimension> {
     let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    has(&["cost", "price", "value", "gold", "wage", "purse"]).then_some(Dimension::Money).or(has(&["time", "day", "duration"]).then_some(Dimension::Time))
+    has(&["cost", "price", "value", "gold", "wage", "purse"])
+        .then_some(Dimension::Money)
+        .or(has(&["time", "day", "duration"]).then_some(Dimension::Time))
 }
 
 impl Reader<'_> {
     fn unreadable(&self, row: &Row, column: &Match, problem: impl std::fmt::Display) -> Error {
-        Error::new(format!("`{}` under `{}` on line {} {problem}", row.cell(column.column), self.headers[column.column], row.line))
+        Error::new(format!(
+            "`{}` under `{}` on line {} {problem}",
+            row.cell(column.column),
+            self.headers[column.column],
+            row.line
+        ))
     }
 
     fn list_price(&self, row: &Row, column: Option<&Match>) -> Result<f64> {
-        let column = column.filter(|column| !is_blank(row.cell(column.column))).ok_or_else(|| Error::new("no list price"))?;
-        let price = self.number(row.cell(column.column), column).and_then(|(price, _)| if price < 0.0 { Err(Error::new("is below 0")) } else { Ok(price) });
+        let column =
+            column.filter(|column| !is_blank(row.cell(column.column))).ok_or_else(|| Error::new("no list price"))?;
+        let price = self
+            .number(row.cell(column.column), column)
+            .and_then(|(price, _)| if price < 0.0 { Err(Error::new("is below 0")) } else { Ok(price) });
         price.map_err(|problem| Error::new(format!("no list price: {}", self.unreadable(row, column, problem))))
     }
 
@@ -180,24 +247,63 @@ impl Reader<'_> {
             None => return Err(Error::new(format!("line {} names no activity", row.line))),
             Some(column) => {
                 let typed = row.cell(column.column);
-                let is_named = |recipe: &Scenario| [recipe.library.name(recipe.plan[0].activity), &recipe.title].iter().any(|name| plain(name) == plain(typed));
+                let is_named = |recipe: &Scenario| {
+                    [recipe.library.name(recipe.plan[0].activity), &recipe.title]
+                        .iter()
+                        .any(|name| plain(name) == plain(typed))
+                };
                 match (0..recipes.len()).filter(|index| is_named(&recipes[*index])).collect::<Vec<_>>()[..] {
-                    [] => return Err(self.unreadable(row, column, "is not an activity").suggest(typed, recipes.iter().map(|recipe| &recipe.plan[0].label))),
+                    [] => {
+                        return Err(self
+                            .unreadable(row, column, "is not an activity")
+                            .suggest(typed, recipes.iter().map(|recipe| &recipe.plan[0].label)));
+                    }
                     [only] => only,
                     [0, ..] if self.reading.has_default => 0,
-                    ref several => return Err(self.unreadable(row, column, format!("could be {}", quoted_list(several.iter().map(|index| &recipes[*index].title), "or")))),
+                    ref several => {
+                        return Err(self.unreadable(
+                            row,
+                            column,
+                            format!(
+                                "could be {}",
+                                quoted_list(several.iter().map(|index| &recipes[*index].title), "or")
+                            ),
+                        ));
+                    }
                 }
             }
         };
-        let (recipe, origin, mut settings) = (&recipes[index], Origin { name: self.file.into(), line: row.line as usize }, Vec::new());
+        let (recipe, origin, mut settings) =
+            (&recipes[index], Origin { name: self.file.into(), line: row.line as usize }, Vec::new());
         for binding in self.bindings[index].iter().filter(|binding| !is_blank(row.cell(binding.column.column))) {
-            let text = self.value(row.cell(binding.column.column), binding).map_err(|problem| self.unreadable(row, binding.column, problem.brief()))?;
-            let formula = Formula::parse(&origin, &binding.column.meaning, &text).and_then(|formula| recipe.refuse_slips(&binding.setting, &formula).map(|()| formula));
-            settings.push((binding.setting.clone(), formula.map_err(|problem| self.unreadable(row, binding.column, format!("cannot be used: {}", problem.brief())))?));
+            let text = self
+                .value(row.cell(binding.column.column), binding)
+                .map_err(|problem| self.unreadable(row, binding.column, problem.brief()))?;
+            let formula = Formula::parse(&origin, &binding.column.meaning, &text)
+                .and_then(|formula| recipe.refuse_slips(&binding.setting, &formula).map(|()| formula));
+            settings.push((
+                binding.setting.clone(),
+                formula.map_err(|problem| {
+                    self.unreadable(row, binding.column, format!("cannot be used: {}", problem.brief()))
+                })?,
+            ));
         }
-        let is_given = |name: &str| recipe.plan[0].inputs.contains_key(name) || settings.iter().any(|(setting, _)| recipe.bare_name(setting) == name);
-        let missing: Vec<&str> = recipe.step_inputs(0).into_iter().filter(|(param, _)| param.default.is_none()).map(|(param, _)| param.name.text.as_str()).filter(|name| !is_given(name)).collect();
-        if missing.is_empty() { Ok((index, settings)) } else { Err(Error::new(format!("no {} on line {}", list(missing, "and no"), row.line))) }
+        let is_given = |name: &str| {
+            recipe.plan[0].inputs.contains_key(name)
+                || settings.iter().any(|(setting, _)| recipe.bare_name(setting) == name)
+        };
+        let missing: Vec<&str> = recipe
+            .step_inputs(0)
+            .into_iter()
+            .filter(|(param, _)| param.default.is_none())
+            .map(|(param, _)| param.name.text.as_str())
+            .filter(|name| !is_given(name))
+            .collect();
+        if missing.is_empty() {
+            Ok((index, settings))
+        } else {
+            Err(Error::new(format!("no {} on line {}", list(missing, "and no"), row.line)))
+        }
     }
 
     /// A cell as the rulebook language writes it.
@@ -208,13 +314,31 @@ impl Reader<'_> {
                 "no" | "n" | "0" if choices[0] == "false" => "false".into(),
                 word => word.to_owned(),
             };
-            return choices.iter().find(|choice| plain(choice) == word).cloned().ok_or_else(|| Error::new(format!("is not {}", quoted_list(choices, "or"))));
+            return choices
+                .iter()
+                .find(|choice| plain(choice) == word)
+                .cloned()
+                .ok_or_else(|| Error::new(format!("is not {}", quoted_list(choices, "or"))));
         }
-        let has_dice = cell.as_bytes().array_windows().any(|[letter, next]| letter.eq_ignore_ascii_case(&b'd') && next.is_ascii_digit());
+        let has_dice = cell
+            .as_bytes()
+            .array_windows()
+            .any(|[letter, next]| letter.eq_ignore_ascii_case(&b'd') && next.is_ascii_digit());
         if binding.is_list && !has_dice {
-            let parts = cell.trim_matches(['[', ']', '(', ')']).split([',', ';', '+', '/', '&', ' ']).filter(|part| !part.is_empty());
-            let numbers = parts.map(|part| part.parse().ok().filter(|number: &f64| number.is_finite() && !(part.starts_with('0') && part.len() > 1)).map(literal));
-            return numbers.collect::<Option<Vec<_>>>().map(|numbers| format!("[{}]", numbers.join(", "))).ok_or_else(|| Error::new("is not a list of numbers, such as `5, 3`"));
+            let parts = cell
+                .trim_matches(['[', ']', '(', ')'])
+                .split([',', ';', '+', '/', '&', ' '])
+                .filter(|part| !part.is_empty());
+            let numbers = parts.map(|part| {
+                part.parse()
+                    .ok()
+                    .filter(|number: &f64| number.is_finite() && !(part.starts_with('0') && part.len() > 1))
+                    .map(literal)
+            });
+            return numbers
+                .collect::<Option<Vec<_>>>()
+                .map(|numbers| format!("[{}]", numbers.join(", ")))
+                .ok_or_else(|| Error::new("is not a list of numbers, such as `5, 3`"));
         }
         match self.number(cell, binding.column) {
             Err(_) if has_dice => self.dice(cell, binding.column),
@@ -224,7 +348,8 @@ impl Reader<'_> {
 
     /// `1d4 × 500 gp` or `2d6 weeks`.
     fn dice(&self, cell: &str, column: &Match) -> Result<String> {
-        let (roll, unit) = cell.rsplit_once(' ').filter(|(_, unit)| unit.chars().all(char::is_alphabetic)).unwrap_or((cell, ""));
+        let (roll, unit) =
+            cell.rsplit_once(' ').filter(|(_, unit)| unit.chars().all(char::is_alphabetic)).unwrap_or((cell, ""));
         let (scale, _) = self.number(&format!("1 {unit}"), column)?;
         let roll = roll.replace(" x ", " * ");
         Ok(if scale == 1.0 { roll } else { format!("({roll}) * {}", literal(scale)) })

@@ -35,22 +35,44 @@ impl Sheet {
     /// `is_header` tells the line from which the table proper starts, which is all that says anything about the separator.
     pub fn read(name: &str, bytes: &[u8], is_header: impl Fn(&str) -> bool) -> Result<Sheet> {
         if WORKBOOKS.iter().any(|start| bytes.starts_with(start)) {
-            return Err(Error::new(format!("{name} is a spreadsheet's own file")).hint("save it as CSV (UTF-8), and price that"));
+            return Err(Error::new(format!("{name} is a spreadsheet's own file"))
+                .hint("save it as CSV (UTF-8), and price that"));
         }
         let text = decode(name, bytes)?;
-        let header = text.lines().filter(|line| !line.trim().is_empty()).take(MOST_TITLE_ROWS).find(|line| is_header(line)).unwrap_or_default();
+        let header = text
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .take(MOST_TITLE_ROWS)
+            .find(|line| is_header(line))
+            .unwrap_or_default();
         // The header alone: the rows below it are full of commas that separate nothing.
         let sample = format!("{}\n", header.replace(' ', "")).repeat(4);
-        let separator = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map_or(b',', |found| found.dialect.delimiter);
+        let separator =
+            csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes()).map_or(b',', |found| found.dialect.delimiter);
         let mut rows = Vec::new();
-        for record in csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes()).into_records() {
+        for record in csv::ReaderBuilder::new()
+            .delimiter(separator)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(text.as_bytes())
+            .into_records()
+        {
             let record = record.map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
-            let row = Row { line: record.position().map_or(0, csv::Position::line), cells: record.iter().map(|cell| cell.trim().into()).collect() };
+            let row = Row {
+                line: record.position().map_or(0, csv::Position::line),
+                cells: record.iter().map(|cell| cell.trim().into()).collect(),
+            };
             // A cell may hold a line break, but not whole rows.
             let columns = header.bytes().filter(|byte| *byte == separator).count().max(1);
-            if record.iter().any(|cell| cell.contains('\n') && cell.bytes().filter(|byte| *byte == separator).count() >= columns) {
-                return Err(Error::new(format!("a quote on line {} of {name} is never closed, so the rows after it would be lost", row.line))
-                    .hint("put the whole cell in quotes, and double the quotes inside it"));
+            if record
+                .iter()
+                .any(|cell| cell.contains('\n') && cell.bytes().filter(|byte| *byte == separator).count() >= columns)
+            {
+                return Err(Error::new(format!(
+                    "a quote on line {} of {name} is never closed, so the rows after it would be lost",
+                    row.line
+                ))
+                .hint("put the whole cell in quotes, and double the quotes inside it"));
             }
             rows.extend(row.cells.iter().any(|cell| !cell.is_empty()).then_some(row));
             if rows.len() > MAX_ROWS + MOST_TITLE_ROWS {

@@ -127,14 +127,18 @@ impl Command {
     pub fn threads(&self) -> usize {
         let threads = match self {
             Command::Run { target, .. } | Command::Replay { target, .. } => target.common.threads,
-            Command::Compare(Compare { study, .. }) | Command::Sweep(Sweep { study, .. }) | Command::Sensitivity(Sensitivity { study, .. }) | Command::Solve(Solve { study, .. }) => {
-                study.target.common.threads
-            }
-            Command::Roll { common, .. } | Command::Price(Price { common, .. }) | Command::Economy(Populace { common, .. }) => common.threads,
+            Command::Compare(Compare { study, .. })
+            | Command::Sweep(Sweep { study, .. })
+            | Command::Sensitivity(Sensitivity { study, .. })
+            | Command::Solve(Solve { study, .. }) => study.target.common.threads,
+            Command::Roll { common, .. }
+            | Command::Price(Price { common, .. })
+            | Command::Economy(Populace { common, .. }) => common.threads,
             Command::Serve { threads, .. } => *threads,
-            Command::Rules { .. } | Command::Check { .. } | Command::New { .. } | Command::Completions { .. } => Some(1),
+            Command::Rules { .. } | Command::Check { .. } | Command::New { .. } | Command::Completions { .. } => {
+                Some(1)
+            }
         };
         threads.unwrap_or(0) as usize
     }
 }
-

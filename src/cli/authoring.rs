@@ -25,7 +25,11 @@ pub fn rules(name: Option<&str>, source: bool, output: &OutputFlags) -> Result<(
     if let Some(scenario) = Scenario::of_rulebook(name)? {
         verify(&scenario, |_| true)?;
         let book = scenario.library.books().count() - 1;
-        return if source { print_text(&scenario.library.book(book).source.text) } else { show(reference::rulebook(&scenario, book)) };
+        return if source {
+            print_text(&scenario.library.book(book).source.text)
+        } else {
+            show(reference::rulebook(&scenario, book))
+        };
     }
     let scenario = Scenario::open(name)?;
     match &scenario.plan[..] {
@@ -46,7 +50,9 @@ pub fn check(file: &str) -> Result<()> {
     };
     for scenario in scenarios {
         verify(&scenario, |_| true)?;
-        unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?).iter().for_each(|note| tell(&format!("note: {}", printable(note))));
+        unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?)
+            .iter()
+            .for_each(|note| tell(&format!("note: {}", printable(note))));
     }
     print(format!("{}: no mistakes found\n", printable(file)).as_bytes())
 }
@@ -57,7 +63,9 @@ pub fn new(file: &Path) -> Result<()> {
     let text = match () {
         () if has_extension(&name, "toml") => include_str!("starters/scenario.toml"),
         () if has_extension(&name, "rules") => include_str!("starters/rulebook.rules"),
-        () => return Err(Error::new(format!("{name} should end in .toml for a scenario, or in .rules for a rulebook"))),
+        () => {
+            return Err(Error::new(format!("{name} should end in .toml for a scenario, or in .rules for a rulebook")));
+        }
     };
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut draft = tempfile::Builder::new()

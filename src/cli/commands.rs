@@ -15,7 +15,9 @@ pub fn execute(command: Command) -> Result<()> {
     match command {
         Command::Run { target, method } => {
             let Record { scenario, method } = method.applied_to(target.open()?, &target.common)?;
-            deliver(&target.common.output, &report::run::FILES, |progress| Ok(report::run::report(&run(&scenario, &method, progress)?)))
+            deliver(&target.common.output, &report::run::FILES, |progress| {
+                Ok(report::run::report(&run(&scenario, &method, progress)?))
+            })
         }
         Command::Roll { expression, common, method } => roll(&expression, &common, &method),
         Command::Replay { target, pick } => {
@@ -54,9 +56,10 @@ fn roll(expression: &str, common: &Common, flags: &MethodFlags) -> Result<()> {
     common.apply(&mut scenario)?;
     let Record { scenario, method } = flags.applied_to(Record { scenario, method: Method::Sample }, common)?;
     deliver(&common.output, &report::run::FILES, |progress| {
-        let solved = (method == Method::Sample && common.careers.is_none()).then(|| run(&scenario, &Method::Exact, progress));
-        let fitting = solved.filter(|solved| !solved.as_ref().is_err_and(|error| error.kind() == ErrorKind::TooBigToSolve));
+        let solved =
+            (method == Method::Sample && common.careers.is_none()).then(|| run(&scenario, &Method::Exact, progress));
+        let fitting =
+            solved.filter(|solved| !solved.as_ref().is_err_and(|error| error.kind() == ErrorKind::TooBigToSolve));
         Ok(report::run::report(&fitting.unwrap_or_else(|| run(&scenario, &method, progress))?))
     })
 }
-

@@ -126,7 +126,11 @@ impl Target {
     }
 
     pub fn adjust(&self, scenario: &mut Scenario) -> Result<()> {
-        scenario.repeat(&Repeats { times: self.times, until: self.until.clone(), days: self.days.map(|days| days as f64) })?;
+        scenario.repeat(&Repeats {
+            times: self.times,
+            until: self.until.clone(),
+            days: self.days.map(|days| days as f64),
+        })?;
         self.common.apply(scenario)
     }
 }
@@ -161,11 +165,19 @@ pub fn count(text: &str, least: u64, most: u64) -> Result<u64, String> {
 
 /// `10%`, or `0.1`. A bare `10` would be 1,000%, which nobody means.
 pub fn share(text: &str) -> Result<f64, String> {
-    let number = text.trim().trim_end_matches('%').trim().parse::<f64>().ok().filter(|number| *number > 0.0 && number.is_finite());
+    let number = text
+        .trim()
+        .trim_end_matches('%')
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|number| *number > 0.0 && number.is_finite());
     match (number, text.trim().ends_with('%')) {
         (Some(number), true) => Ok(number / 100.0),
         (Some(number), false) if number < 1.0 => Ok(number),
-        (Some(number), false) => Err(format!("it is a share, so this would mean {}%; did you mean `{text}%`?", number * 100.0)),
+        (Some(number), false) => {
+            Err(format!("it is a share, so this would mean {}%; did you mean `{text}%`?", number * 100.0))
+        }
         (None, _) => Err("it must be a share above 0, such as `10%`".into()),
     }
 }
@@ -173,5 +185,8 @@ pub fn share(text: &str) -> Result<f64, String> {
 /// `10`, or `1,500 gp`.
 pub fn amount(text: &str) -> Result<f64, String> {
     let number = Formula::parse(&Origin::flag(""), "", text).ok().and_then(|formula| formula.expr.plain_number());
-    number.filter(|(value, percent)| *value >= 0.0 && value.is_finite() && !percent).map(|(value, _)| value).ok_or_else(|| "it must be an amount of at least 0, in gp".into())
+    number
+        .filter(|(value, percent)| *value >= 0.0 && value.is_finite() && !percent)
+        .map(|(value, _)| value)
+        .ok_or_else(|| "it must be an amount of at least 0, in gp".into())
 }

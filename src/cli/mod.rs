@@ -31,7 +31,13 @@ pub fn main() -> ExitCode {
     done.map_or_else(
         |error| {
             output::tell(&error.render(output::wants_colour(std::io::stderr().is_terminal())));
-            ExitCode::from(if matches!(error.kind(), ErrorKind::BadInput | ErrorKind::Runaway | ErrorKind::TooBigToSolve) { 2 } else { 1 })
+            ExitCode::from(
+                if matches!(error.kind(), ErrorKind::BadInput | ErrorKind::Runaway | ErrorKind::TooBigToSolve) {
+                    2
+                } else {
+                    1
+                },
+            )
         },
         |()| ExitCode::SUCCESS,
     )

@@ -20,7 +20,9 @@ const REDRAW: Duration = Duration::from_millis(100);
 const INTERRUPTED_STATUS: i32 = 130;
 
 pub fn wants_colour(is_terminal: bool) -> bool {
-    is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+    is_terminal
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
 /// A message for the user. If standard error is closed, there is nobody to tell.
@@ -54,15 +56,22 @@ pub fn deliver(flags: &OutputFlags, files: &[&str], work: impl FnOnce(&Progress)
         Some(Format::Json) => report.tables[0].to_json().into_bytes(),
         Some(Format::Markdown) => to_markdown(&report).into_bytes(),
     })?;
-    report.asides.iter().filter(|_| matches!(flags.format, Some(Format::Csv | Format::Json))).for_each(|aside| tell(&printable(aside)));
+    report
+        .asides
+        .iter()
+        .filter(|_| matches!(flags.format, Some(Format::Csv | Format::Json)))
+        .for_each(|aside| tell(&printable(aside)));
     report.notes.iter().for_each(|note| tell(&format!("note: {}", printable(note))));
-    flags.out.iter().for_each(|path| tell(&printable(&format!("Wrote {}, with its tables and charts.", path.join("report.html").display()))));
+    flags.out.iter().for_each(|path| {
+        tell(&printable(&format!("Wrote {}, with its tables and charts.", path.join("report.html").display())))
+    });
     Ok(())
 }
 
 /// The command as it was typed, less the flags that change no result.
 fn repeating_command() -> String {
-    let (mut words, mut kept) = (std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()), Vec::new());
+    let (mut words, mut kept) =
+        (std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()), Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true)) {
             ("--out" | "--threads" | "--format", true) => {}
@@ -77,7 +86,8 @@ fn repeating_command() -> String {
 fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     static BUSY: AtomicBool = AtomicBool::new(true);
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    let on_signal = || if BUSY.load(Relaxed) { INTERRUPTED.store(true, Relaxed) } else { std::process::exit(INTERRUPTED_STATUS) };
+    let on_signal =
+        || if BUSY.load(Relaxed) { INTERRUPTED.store(true, Relaxed) } else { std::process::exit(INTERRUPTED_STATUS) };
     ctrlc::set_handler(on_signal).ok();
     let result = work();
     BUSY.store(false, Relaxed);
@@ -95,8 +105,10 @@ fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     let (working, done) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let style = |template| ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-            let (bar, mut wait) = (ProgressBar::no_length().with_style(style("{spinner} working, {elapsed}")), PATIENCE);
+            let style =
+                |template| ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+            let (bar, mut wait) =
+                (ProgressBar::no_length().with_style(style("{spinner} working, {elapsed}")), PATIENCE);
             while done.recv_timeout(std::mem::replace(&mut wait, REDRAW)) == Err(mpsc::RecvTimeoutError::Timeout) {
                 if let (position @ 1.., total @ 1..) = progress.position() {
                     bar.set_style(style("{wide_bar} {percent}%, {eta} left "));

@@ -62,10 +62,28 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> Result<()> {
         let (base, method) = self.study.open()?;
-        let adjust = |other: &mut Scenario| self.study.target.adjust(other).and_then(|()| self.study.ask.iter().try_for_each(|condition| other.ask(condition)));
-        let variants = self.vs.iter().map(|text| Variant::parse(&base, text, &Shelf::Folder("".into()), adjust)).collect::<Result<_>>()?;
-        let question = compare::Question { overs: overs(&base, &self.over)?, base, variants, measures: measures(&self.metric), tolerance: self.tolerance, method };
-        deliver(&self.study.target.common.output, &report::compare::FILES, |progress| Ok(report::compare::report(&question, &compare::compare(&question, progress)?)))
+        let adjust = |other: &mut Scenario| {
+            self.study
+                .target
+                .adjust(other)
+                .and_then(|()| self.study.ask.iter().try_for_each(|condition| other.ask(condition)))
+        };
+        let variants = self
+            .vs
+            .iter()
+            .map(|text| Variant::parse(&base, text, &Shelf::Folder("".into()), adjust))
+            .collect::<Result<_>>()?;
+        let question = compare::Question {
+            overs: overs(&base, &self.over)?,
+            base,
+            variants,
+            measures: measures(&self.metric),
+            tolerance: self.tolerance,
+            method,
+        };
+        deliver(&self.study.target.common.output, &report::compare::FILES, |progress| {
+            Ok(report::compare::report(&question, &compare::compare(&question, progress)?))
+        })
     }
 }
 
@@ -85,7 +103,9 @@ impl Sweep {
     pub fn execute(self) -> Result<()> {
         let (scenario, method) = self.study.open()?;
         let overs = overs(&scenario, &self.over)?;
-        deliver(&self.study.target.common.output, &report::sweep::FILES, |progress| Ok(report::sweep::report(&sweep::sweep(&scenario, overs, measures(&self.metric), &method, progress)?)))
+        deliver(&self.study.target.common.output, &report::sweep::FILES, |progress| {
+            Ok(report::sweep::report(&sweep::sweep(&scenario, overs, measures(&self.metric), &method, progress)?))
+        })
     }
 }
 
@@ -102,7 +122,9 @@ impl Sensitivity {
     pub fn execute(self) -> Result<()> {
         let (scenario, method) = self.study.open()?;
         let measure = self.metric.as_deref().map_or_else(|| Measure::default_for(&scenario), Measure::new);
-        deliver(&self.study.target.common.output, &report::sensitivity::FILES, |progress| Ok(report::sensitivity::report(&sensitivity::sensitivity(&scenario, measure, &method, progress)?)))
+        deliver(&self.study.target.common.output, &report::sensitivity::FILES, |progress| {
+            Ok(report::sensitivity::report(&sensitivity::sensitivity(&scenario, measure, &method, progress)?))
+        })
     }
 }
 
@@ -125,7 +147,8 @@ impl Solve {
     pub fn execute(self) -> Result<()> {
         let ((scenario, method), mut out_of_reach) = (self.study.open()?, None);
         deliver(&self.study.target.common.output, &report::solve::FILES, |progress| {
-            let solved = solve::solve(&scenario, &self.setting, &self.goal, self.between.as_deref(), &method, progress)?;
+            let solved =
+                solve::solve(&scenario, &self.setting, &self.goal, self.between.as_deref(), &method, progress)?;
             out_of_reach = (!solved.is_reached).then(|| Error::of_kind(ErrorKind::Failed, solved.sentence()));
             Ok(report::solve::report(&solved))
         })?;
@@ -166,23 +189,41 @@ pub struct Price {
 }
 
 fn markup(text: &str) -> Result<f64, String> {
-    text.trim_end_matches('x').parse().ok().filter(|markup: &f64| (1.0..1e6).contains(markup)).ok_or_else(|| "it must be a multiple of at least 1, such as `2` or `1.5`".into())
+    text.trim_end_matches('x')
+        .parse()
+        .ok()
+        .filter(|markup: &f64| (1.0..1e6).contains(markup))
+        .ok_or_else(|| "it must be a multiple of at least 1, such as `2` or `1.5`".into())
 }
 
 impl Price {
     pub fn execute(self) -> Result<()> {
-        let mut base = Scenario::of_rulebook(&self.scenario)?.map_or_else(|| Ok(Record::open(&self.scenario, &self.common.rules)?.scenario), Ok::<_, Error>)?;
+        let mut base = Scenario::of_rulebook(&self.scenario)?
+            .map_or_else(|| Ok(Record::open(&self.scenario, &self.common.rules)?.scenario), Ok::<_, Error>)?;
         self.common.rules.iter().try_for_each(|book| base.add_rules(&Shelf::Folder("".into()), book))?;
         self.common.apply_limits(&mut base);
         let (mut recipes, has_default) = base.recipes()?;
         Scenario::set_where_known(&mut recipes.iter_mut().collect::<Vec<_>>(), &self.common.set)?;
-        let overs = recipes.iter().map(|recipe| overs(recipe, &self.over)).reduce(|first, other| first.or_else(|error| other.or(Err(error)))).unwrap_or(Ok(Vec::new()))?;
+        let overs = recipes
+            .iter()
+            .map(|recipe| overs(recipe, &self.over))
+            .reduce(|first, other| first.or_else(|error| other.or(Err(error))))
+            .unwrap_or(Ok(Vec::new()))?;
         let decimal = self.decimal.map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point });
-        let catalogue = Catalogue::read(&self.file, &read_bytes(self.file.as_ref(), MAX_BYTES)?, Reading { recipes, has_default, columns: self.column, decimal })?;
-        let (terms, mut all_failed) = (Terms { overs, batch: self.batch, wage: self.wage, markup: self.markup, exact: self.exact }, None);
+        let catalogue = Catalogue::read(
+            &self.file,
+            &read_bytes(self.file.as_ref(), MAX_BYTES)?,
+            Reading { recipes, has_default, columns: self.column, decimal },
+        )?;
+        let (terms, mut all_failed) =
+            (Terms { overs, batch: self.batch, wage: self.wage, markup: self.markup, exact: self.exact }, None);
         deliver(&self.common.output, &report::price::FILES, |progress| {
             let prices = price::price(catalogue, terms, progress)?;
-            all_failed = prices.costs[0].as_ref().err().filter(|_| prices.costs.iter().all(Result::is_err)).map(|first| Error::new(format!("no row could be priced; the first: {}", first.brief())));
+            all_failed = prices.costs[0]
+                .as_ref()
+                .err()
+                .filter(|_| prices.costs.iter().all(Result::is_err))
+                .map(|first| Error::new(format!("no row could be priced; the first: {}", first.brief())));
             Ok(report::price::report(&prices, Shelf::name_of(&self.file)))
         })?;
         all_failed.map_or(Ok(()), Err)
@@ -207,26 +248,45 @@ pub struct Populace {
 }
 
 fn attrition(text: &str) -> Result<f64, String> {
-    if text.trim_end_matches('%') == "0" { Ok(0.0) } else { share(text).and_then(|share| if share <= 1.0 { Ok(share) } else { Err("it must be at most 100%".into()) }) }
+    if text.trim_end_matches('%') == "0" {
+        Ok(0.0)
+    } else {
+        share(text).and_then(|share| if share <= 1.0 { Ok(share) } else { Err("it must be at most 100%".into()) })
+    }
 }
 
 impl Populace {
     pub fn execute(self) -> Result<()> {
         let mut economy = match (Economy::find(&self.target)?, self.count) {
             (Some(economy), None) => economy,
-            (Some(_), Some(_)) => return Err(Error::new("--count is for a single target; in an economy each group has its own `count`")),
+            (Some(_), Some(_)) => {
+                return Err(Error::new("--count is for a single target; in an economy each group has its own `count`"));
+            }
             (None, count) => {
                 let scenario = Record::open(&self.target, &self.common.rules)?.scenario;
-                Economy::of_one_group(scenario, count.ok_or_else(|| Error::new("an economy needs to know how many people there are").hint("add `--count 40`"))?, 10)
+                Economy::of_one_group(
+                    scenario,
+                    count.ok_or_else(|| {
+                        Error::new("an economy needs to know how many people there are").hint("add `--count 40`")
+                    })?,
+                    10,
+                )
             }
         };
-        (economy.years, economy.attrition) = (self.years.unwrap_or(economy.years), self.attrition.unwrap_or(economy.attrition));
-        (economy.careers, economy.seed) = (self.common.careers.unwrap_or(economy.careers), self.common.seed.unwrap_or(economy.seed));
+        (economy.years, economy.attrition) =
+            (self.years.unwrap_or(economy.years), self.attrition.unwrap_or(economy.attrition));
+        (economy.careers, economy.seed) =
+            (self.common.careers.unwrap_or(economy.careers), self.common.seed.unwrap_or(economy.seed));
         for group in &mut economy.groups {
             self.common.apply_limits(&mut group.scenario);
             self.common.rules.iter().try_for_each(|book| group.scenario.add_rules(&Shelf::Folder("".into()), book))?;
         }
-        Scenario::set_where_known(&mut economy.groups.iter_mut().map(|group| &mut group.scenario).collect::<Vec<_>>(), &self.common.set)?;
-        deliver(&self.common.output, &report::economy::FILES, |progress| Ok(report::economy::report(&economy::economy(&economy, progress)?)))
+        Scenario::set_where_known(
+            &mut economy.groups.iter_mut().map(|group| &mut group.scenario).collect::<Vec<_>>(),
+            &self.common.set,
+        )?;
+        deliver(&self.common.output, &report::economy::FILES, |progress| {
+            Ok(report::economy::report(&economy::economy(&economy, progress)?))
+        })
     }
 }

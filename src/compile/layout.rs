@@ -77,6 +77,9 @@ impl Layout {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.metrics.iter().map(|metric| metric.name.as_str()).chain(self.ratios.iter().map(|ratio| ratio.name.as_str()))
+        self.metrics
+            .iter()
+            .map(|metric| metric.name.as_str())
+            .chain(self.ratios.iter().map(|ratio| ratio.name.as_str()))
     }
 }

@@ -61,7 +61,10 @@ impl Compiled {
     /// Whether both give the same results in every career.
     pub fn is_same_as(&self, other: &Compiled) -> bool {
         let (own, theirs) = (&self.program, &other.program);
-        own.body == theirs.body && own.outputs == theirs.outputs && own.tables == theirs.tables && self.layout.names().eq(other.layout.names())
+        own.body == theirs.body
+            && own.outputs == theirs.outputs
+            && own.tables == theirs.tables
+            && self.layout.names().eq(other.layout.names())
     }
 }
 
@@ -70,8 +73,17 @@ pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     if let Purpose::Yearly(_) = purpose {
         // An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
         let layout = &compiled.layout;
-        let wanted = |output: usize| layout.yearly().any(|metric| metric.output == output) || layout.steps.iter().flat_map(|step| &step.reasons).any(|(_, count)| *count == output);
-        compiled.program.outputs.iter_mut().enumerate().filter(|(index, _)| !wanted(*index)).for_each(|(_, output)| *output = Operand::ZERO);
+        let wanted = |output: usize| {
+            layout.yearly().any(|metric| metric.output == output)
+                || layout.steps.iter().flat_map(|step| &step.reasons).any(|(_, count)| *count == output)
+        };
+        compiled
+            .program
+            .outputs
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| !wanted(*index))
+            .for_each(|(_, output)| *output = Operand::ZERO);
     }
     optimize::optimize(&mut compiled.program);
     compiled.layout.drop_unchanged(&compiled.program.outputs);

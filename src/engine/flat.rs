@@ -37,7 +37,13 @@ pub struct Flat<'p> {
 
 impl<'p> Flat<'p> {
     pub fn new(program: &'p Program) -> Self {
-        let mut flat = Flat { program, code: Vec::new(), registers: vec![0.0; program.vars as usize], outputs: Vec::new(), constants: FxHashMap::default() };
+        let mut flat = Flat {
+            program,
+            code: Vec::new(),
+            registers: vec![0.0; program.vars as usize],
+            outputs: Vec::new(),
+            constants: FxHashMap::default(),
+        };
         let mut targets = vec![0; program.labels as usize];
         flat.append(&program.body, &mut targets);
         flat.code.push(Instruction::Stop(Stop::End));
@@ -63,15 +69,24 @@ impl<'p> Flat<'p> {
     fn append(&mut self, body: &'p [Stmt], targets: &mut [usize]) {
         for stmt in body {
             let instruction = match *stmt {
-                Stmt::Set { to, op, args } => Instruction::Set { to: to as Register, op, args: args.map(|arg| self.register(arg)) },
-                Stmt::Exit { from, condition, .. } => Instruction::JumpIf { condition: self.register(condition), target: from as usize },
-                Stmt::Check { holds, fault, shown } => Instruction::Check { holds: self.register(holds), fault, shown: self.register(shown) },
+                Stmt::Set { to, op, args } => {
+                    Instruction::Set { to: to as Register, op, args: args.map(|arg| self.register(arg)) }
+                }
+                Stmt::Exit { from, condition, .. } => {
+                    Instruction::JumpIf { condition: self.register(condition), target: from as usize }
+                }
+                Stmt::Check { holds, fault, shown } => {
+                    Instruction::Check { holds: self.register(holds), fault, shown: self.register(shown) }
+                }
                 Stmt::Seed { stream, name } => Instruction::Stop(Stop::Seed { stream: stream as Register, name }),
                 Stmt::Roll { to, stream, ref dice, count, sides } => {
                     let (count, sides) = (self.register(count), self.register(sides));
                     Instruction::Stop(Stop::Roll { to: to as Register, stream: stream as Register, dice, count, sides })
                 }
-                Stmt::Note { id, ref values } => Instruction::Stop(Stop::Note { id, values: values.iter().map(|value| self.register(*value)).collect() }),
+                Stmt::Note { id, ref values } => Instruction::Stop(Stop::Note {
+                    id,
+                    values: values.iter().map(|value| self.register(*value)).collect(),
+                }),
                 Stmt::Block { label, ref body } => {
                     self.append(body, targets);
                     targets[label as usize] = self.code.len();
@@ -91,11 +106,17 @@ impl<'p> Flat<'p> {
 
     /// Runs from `at` to the next stop, and returns its position. `on_set` hears of each assignment.
     #[inline(always)]
-    pub fn advance(&self, mut at: usize, registers: &mut [f64], mut on_set: impl FnMut(Register, &[Register; 3])) -> Result<(usize, &Stop<'p>)> {
+    pub fn advance(
+        &self,
+        mut at: usize,
+        registers: &mut [f64],
+        mut on_set: impl FnMut(Register, &[Register; 3]),
+    ) -> Result<(usize, &Stop<'p>)> {
         loop {
             match &self.code[at] {
                 Instruction::Set { to, op, args } => {
-                    registers[*to] = self.program.apply(*op, [registers[args[0]], registers[args[1]], registers[args[2]]]);
+                    registers[*to] =
+                        self.program.apply(*op, [registers[args[0]], registers[args[1]], registers[args[2]]]);
                     on_set(*to, args);
                 }
                 Instruction::JumpIf { condition, target } if registers[*condition] != 0.0 => {
@@ -115,7 +136,9 @@ impl<'p> Flat<'p> {
     /// Of the loops around `at`, the one to blame for a runaway: the one that has gone round most since it was entered.
     pub fn culprit(&self, at: usize, rounds: &[u64]) -> Option<FaultId> {
         let around = self.code[at..].iter().filter_map(|instruction| match instruction {
-            Instruction::Stop(Stop::Repeat { label, head, runaway }) if *head <= at => Some((rounds[*label as usize], (*runaway)?)),
+            Instruction::Stop(Stop::Repeat { label, head, runaway }) if *head <= at => {
+                Some((rounds[*label as usize], (*runaway)?))
+            }
             _ => None,
         });
         around.max_by_key(|(rounds, _)| *rounds).map(|(_, fault)| fault)

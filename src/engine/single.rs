@@ -31,7 +31,9 @@ impl<'p> Single<'p> {
 
     /// The outputs of the career with this number.
     pub fn career(&self, number: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
-        self.run(self.luck.career(number), witness).map_err(|error| error.hint(format!("it happens in career {number}; `downtime replay` with `--career {number}` shows how")))
+        self.run(self.luck.career(number), witness).map_err(|error| {
+            error.hint(format!("it happens in career {number}; `downtime replay` with `--career {number}` shows how"))
+        })
     }
 
     fn run(&self, career: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
@@ -53,7 +55,9 @@ impl<'p> Single<'p> {
                 Stop::Repeat { label, head, runaway } => {
                     rounds += u64::from(runaway.is_some());
                     rounds_since_entry[label as usize] += 1;
-                    if let Some(fault) = (rounds > program.max_rounds).then(|| flat.culprit(at, &rounds_since_entry)).flatten() {
+                    if let Some(fault) =
+                        (rounds > program.max_rounds).then(|| flat.culprit(at, &rounds_since_entry)).flatten()
+                    {
                         return Err(program.runaway(fault));
                     }
                     next = head;

@@ -59,7 +59,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 7] = [Kind::Rule, Kind::State, Kind::Ledger, Kind::Choice, Kind::Table, Kind::Fn, Kind::Activity];
+    pub const ALL: [Kind; 7] =
+        [Kind::Rule, Kind::State, Kind::Ledger, Kind::Choice, Kind::Table, Kind::Fn, Kind::Activity];
 
     pub fn keyword(self) -> &'static str {
         match self {
@@ -108,7 +109,11 @@ pub struct Accepts {
 
 #[derive(Debug)]
 pub enum AcceptsKind {
-    Numbers { whole: bool, low: f64, high: f64 },
+    Numbers {
+        whole: bool,
+        low: f64,
+        high: f64,
+    },
     Choices(Vec<Name>),
     /// The name of a `choice`.
     Named(Reference),
@@ -167,7 +172,10 @@ pub struct Expr {
 
 #[derive(Debug)]
 pub enum ExprKind {
-    Number { value: f64, percent: bool },
+    Number {
+        value: f64,
+        percent: bool,
+    },
     Truth(bool),
     List(Vec<Expr>),
     Name(Reference),

@@ -67,7 +67,10 @@ impl Formula {
         let typed = self.text();
         let name = self.place.source.setting.as_deref().unwrap_or("this");
         if typed.len() > 1 && typed.bytes().all(|digit| digit == b'0') {
-            return Err(self.place.error(format!("`{typed}` would be read as 0")).hint("a d100 that shows 00 is 100: write `100`"));
+            return Err(self
+                .place
+                .error(format!("`{typed}` would be read as 0"))
+                .hint("a d100 that shows 00 is 100: write `100`"));
         }
         if let ExprKind::Chain(first, rest) = &self.expr.kind
             && let [(Operator::Subtract, second)] = rest.as_slice()
@@ -101,7 +104,9 @@ fn whole_amount(text: &str) -> Option<f64> {
     let all_digits = |part: &str| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_digit());
     let grouped = match whole.split_once(',') {
         None => true,
-        Some((first, rest)) => first.len() <= 3 && !first.starts_with('0') && rest.split(',').all(|group| group.len() == 3),
+        Some((first, rest)) => {
+            first.len() <= 3 && !first.starts_with('0') && rest.split(',').all(|group| group.len() == 3)
+        }
     };
     (grouped && whole.split(',').all(all_digits) && all_digits(fraction)).then(|| text.replace(',', "").parse().ok())?
 }

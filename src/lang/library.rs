@@ -109,7 +109,9 @@ impl Library {
         chain.push(Arc::clone(&parsed));
         let mut sees = Vec::new();
         for line in &parsed.uses {
-            let used = self.load_within(&found.shelf, &line.target, chain).map_err(|error| error.at(parsed.source.place(line.span)))?;
+            let used = self
+                .load_within(&found.shelf, &line.target, chain)
+                .map_err(|error| error.at(parsed.source.place(line.span)))?;
             sees.extend(self.books[used].sees.iter().chain([&used]));
         }
         chain.pop();
@@ -118,7 +120,8 @@ impl Library {
         let book = self.books.len();
         self.books.push(Book { parsed: Arc::clone(&parsed), sees, names: FxHashMap::default() });
         for (index, declaration) in parsed.declarations.iter().enumerate() {
-            self.declare(book, index, declaration).map_err(|error| error.at(parsed.source.place(declaration.name.span)))?;
+            self.declare(book, index, declaration)
+                .map_err(|error| error.at(parsed.source.place(declaration.name.span)))?;
         }
         Ok(book)
     }
@@ -133,7 +136,9 @@ impl Library {
             return Err(Error::new(format!("a ledger cannot be called `{name}`: results use that name")));
         }
         if kind != Kind::Ledger && BUILT_IN_LEDGERS.contains(&name.as_str()) {
-            return Err(Error::new(format!("`{name}` is a ledger that always exists, so a {keyword} needs another name")));
+            return Err(Error::new(format!(
+                "`{name}` is a ledger that always exists, so a {keyword} needs another name"
+            )));
         }
         let qualifier = declaration.qualifier.as_deref();
         let item = if declaration.replaces {
@@ -145,7 +150,9 @@ impl Library {
             })?;
             if self.kind(item) != kind {
                 let found = self.kind(item).keyword();
-                return Err(Error::new(format!("`{name}` is a {found}")).hint(format!("write `replace {found} {name}`")));
+                return Err(
+                    Error::new(format!("`{name}` is a {found}")).hint(format!("write `replace {found} {name}`"))
+                );
             }
             item
         } else if let Some(&ledger) = self.ledgers.get(name).filter(|_| kind == Kind::Ledger) {
@@ -168,18 +175,21 @@ impl Library {
     fn refuse_shadowing(&self, book: BookId, name: &str, kind: Kind) -> Result<()> {
         let mut used = self.books[book].sees.iter().filter_map(|used| self.books[*used].names.get(name));
         let keyword = kind.keyword();
-        let Some(&item) = used.find(|item| self.kind(**item) == kind && !matches!(kind, Kind::Choice | Kind::Activity)) else {
+        let Some(&item) = used.find(|item| self.kind(**item) == kind && !matches!(kind, Kind::Choice | Kind::Activity))
+        else {
             return Ok(());
         };
         let fix = match kind {
             Kind::State => "set it under [character] in the scenario".into(),
             _ => format!("write `replace {keyword} {name}` to take its place"),
         };
-        Err(Error::new(format!("the {keyword} `{}` already exists", self.qualified(item))).hint(format!("{fix}, or pick another name")))
+        Err(Error::new(format!("the {keyword} `{}` already exists", self.qualified(item)))
+            .hint(format!("{fix}, or pick another name")))
     }
 
     fn intern_choices(&mut self, declaration: &Declaration) {
-        let accepted = declaration.accepts.iter().chain(declaration.params.iter().filter_map(|param| param.accepts.as_ref()));
+        let accepted =
+            declaration.accepts.iter().chain(declaration.params.iter().filter_map(|param| param.accepts.as_ref()));
         let texts = |names: &[Name]| names.iter().map(|name| name.text.clone()).collect();
         let mut families: Vec<Vec<String>> = Vec::new();
         for accepts in accepted {
@@ -269,7 +279,10 @@ impl Library {
 
     pub fn visible(&self, scope: Scope) -> impl Iterator<Item = ItemId> {
         let (own, others) = self.books_in(scope);
-        own.into_iter().chain(others).flat_map(|book| self.books[book].names.values().copied()).chain(0..BUILT_IN_LEDGERS.len())
+        own.into_iter()
+            .chain(others)
+            .flat_map(|book| self.books[book].names.values().copied())
+            .chain(0..BUILT_IN_LEDGERS.len())
     }
 
     /// What a name means in `scope`, if anything. A name that two rulebooks declare must be qualified.
@@ -278,7 +291,13 @@ impl Library {
     }
 
     /// As [`Self::find`], among the wanted kinds only.
-    pub fn find_where(&self, scope: Scope, qualifier: Option<&str>, name: &str, wanted: impl Fn(Kind) -> bool) -> Result<Option<ItemId>> {
+    pub fn find_where(
+        &self,
+        scope: Scope,
+        qualifier: Option<&str>,
+        name: &str,
+        wanted: impl Fn(Kind) -> bool,
+    ) -> Result<Option<ItemId>> {
         let within = |book: BookId| self.books[book].names.get(name).copied().filter(|item| wanted(self.kind(*item)));
         let (own, others) = self.books_in(scope);
         if let Some(qualifier) = qualifier {
@@ -314,7 +333,9 @@ impl Library {
             let place = last.source.place(like.span);
             let scope = Scope::Book(last.book);
             let callable = |kind| matches!(kind, Kind::Activity | Kind::Fn);
-            let found = self.find_where(scope, like.qualifier.as_deref(), &like.name, callable).map_err(|error| error.at(place.clone()))?;
+            let found = self
+                .find_where(scope, like.qualifier.as_deref(), &like.name, callable)
+                .map_err(|error| error.at(place.clone()))?;
             let item = found.ok_or_else(|| {
                 let names = self.visible(scope).filter(|item| callable(self.kind(*item))).map(|item| self.name(item));
                 place.error(format!("there is no activity `{}`", like.name)).suggest(&like.name, names)
@@ -344,7 +365,8 @@ impl Library {
 
     /// The outcomes that count as a success. A replacement without `for` keeps those of what it replaces.
     pub fn successes(&self, activity: ItemId) -> Vec<&str> {
-        let listed = self.versions(activity).rev().map(|version| &version.declaration.successes).find(|names| !names.is_empty());
+        let listed =
+            self.versions(activity).rev().map(|version| &version.declaration.successes).find(|names| !names.is_empty());
         listed.map_or(vec!["done"], |names| names.iter().map(|name| name.text.as_str()).collect())
     }
 
@@ -389,7 +411,9 @@ impl Library {
         let mut book = owner.book;
         for _ in 0..MAX_USE_DEPTH {
             let ExprKind::Name(reference) = &default.kind else { break };
-            let named = self.find_where(Scope::Book(book), reference.qualifier.as_deref(), &reference.name, |kind| kind == Kind::Rule);
+            let named = self.find_where(Scope::Book(book), reference.qualifier.as_deref(), &reference.name, |kind| {
+                kind == Kind::Rule
+            });
             let version = self.version(named.ok()??, 0);
             let Body::Value(value) = &version.declaration.body else { break };
             (default, book) = (value, version.book);

@@ -17,7 +17,9 @@ static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/rulebooks");
 pub fn shipped_rulebooks() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
     let games = SHIPPED.files().map(|file| (file, false));
     let house_rules = SHIPPED.dirs().flat_map(Dir::files).map(|file| (file, true));
-    games.chain(house_rules).filter_map(|(file, house)| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?, house)))
+    games
+        .chain(house_rules)
+        .filter_map(|(file, house)| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?, house)))
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +59,8 @@ impl Shelf {
 
     pub(super) fn find(&self, target: &str) -> Result<Found> {
         let name = Self::name_of(target);
-        let found = |text: &str, shelf| Found { name: name.into(), source: Source::new(format!("{name}.rules"), text), shelf };
+        let found =
+            |text: &str, shelf| Found { name: name.into(), source: Source::new(format!("{name}.rules"), text), shelf };
         match self {
             Shelf::Bundle(texts) if texts.contains_key(name) => return Ok(found(&texts[name], self.clone())),
             Shelf::Folder(folder) if Self::is_path(target) => {
@@ -98,7 +101,9 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed || text.contains('\0') {
         let line = text.split('\n').position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
-        return Err(Error::new(format!("{name} is not UTF-8 text (line {line})")).hint("save it as plain text, in UTF-8"));
+        return Err(
+            Error::new(format!("{name} is not UTF-8 text (line {line})")).hint("save it as plain text, in UTF-8")
+        );
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

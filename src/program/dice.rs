@@ -100,7 +100,13 @@ pub fn split(modifiers: &[Modifier]) -> (&[Modifier], &[Modifier]) {
 }
 
 /// `draw(n)` rolls a plain die of `n` sides.
-pub fn roll_pool(modifiers: &[Modifier], count: u32, sides: u32, draw: &mut impl FnMut(u32) -> u32, pool: &mut Vec<u64>) -> f64 {
+pub fn roll_pool(
+    modifiers: &[Modifier],
+    count: u32,
+    sides: u32,
+    draw: &mut impl FnMut(u32) -> u32,
+    pool: &mut Vec<u64>,
+) -> f64 {
     let (each, later) = split(modifiers);
     pool.clear();
     for _ in 0..count {
@@ -139,7 +145,9 @@ impl Dice {
     }
 
     pub fn range(&self, count: Range, sides: Range) -> Range {
-        let Dice::Pool(modifiers) = self else { return Range::whole(f64::from(count.low >= 1.0), f64::from(count.high > 0.0)) };
+        let Dice::Pool(modifiers) = self else {
+            return Range::whole(f64::from(count.low >= 1.0), f64::from(count.high > 0.0));
+        };
         let within = |value: f64, least, most| value.round().clamp(least, most);
         let mut counts = [count.low, count.high].map(|count| within(count, 0.0, MAX_DICE) as usize);
         let top = within(sides.high, 1.0, MAX_SIDES);

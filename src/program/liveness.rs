@@ -57,7 +57,8 @@ impl Liveness {
     /// Removes every statement whose result nothing needs, and tells what is live in the rest.
     pub fn prune(program: &mut Program) -> Liveness {
         let empty = vec![VarSet::default(); program.labels as usize];
-        let mut liveness = Liveness { after: empty.clone(), loop_heads: empty, before_rolls: Vec::new(), changed: true };
+        let mut liveness =
+            Liveness { after: empty.clone(), loop_heads: empty, before_rolls: Vec::new(), changed: true };
         let mut at_end = VarSet::default();
         at_end.read(program.outputs.iter().copied());
         while std::mem::take(&mut liveness.changed) {

@@ -40,7 +40,10 @@ impl Luck {
 
 /// The name of the `ordinal`th thing called `part` within the place named `path`.
 pub fn name(path: u64, part: &str, ordinal: u32) -> u64 {
-    part.bytes().map(u64::from).chain([256 + u64::from(ordinal)]).fold(path, |hash, next| mix(hash.wrapping_add(GOLDEN_RATIO) ^ next))
+    part.bytes()
+        .map(u64::from)
+        .chain([256 + u64::from(ordinal)])
+        .fold(path, |hash, next| mix(hash.wrapping_add(GOLDEN_RATIO) ^ next))
 }
 
 /// The first state of the stream at the place `name` in a career.
@@ -66,4 +69,36 @@ pub fn face(bits: u32, sides: u32) -> u32 {
 #[inline(always)]
 pub fn happens(bits: u32, probability: f64) -> bool {
     f64::from(bits) < probability * 4_294_967_296.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The `nth` d16 of a place in a career.
+    fn die(seed: u64, career: u64, ordinal: u32, nth: usize) -> usize {
+        let first = stream(Luck::new(seed).career(career), name(name(0, "step", 0), "", ordinal));
+        face(draw((0..nth).fold(first, |state, _| draw(state).0)).1, 16) as usize - 1
+    }
+
+    /// With 255 degrees of freedom, chi-square leaves 160..370 about once in 300,000 tries.
+    #[track_caller]
+    fn assert_independent(pair: impl Fn(u64) -> (usize, usize)) {
+        let mut counts = [0.0_f64; 256];
+        (1..=256_000).map(pair).for_each(|(first, second)| counts[16 * first + second] += 1.0);
+        let chi_square: f64 = counts.iter().map(|count| (count - 1000.0).powi(2) / 1000.0).sum();
+        assert!((160.0..370.0).contains(&chi_square), "{chi_square}");
+    }
+
+    #[test]
+    fn dice_are_independent_between_places_careers_seeds_and_rolls() {
+        for nth in [0, 1, 7] {
+            assert_independent(|career| (die(1, career, 0, nth), die(1, career, 1, nth)));
+            assert_independent(|career| (die(1, 2 * career, 0, nth), die(1, 2 * career + 1, 0, nth)));
+            assert_independent(|career| (die(1, career, 0, nth), die(2, career, 0, nth)));
+            assert_independent(|career| (die(1, career + 1, 0, nth), die(2, career, 0, nth)));
+            assert_independent(|seed| (die(2 * seed, 1, 0, nth), die(2 * seed + 1, 1, 0, nth)));
+            assert_independent(|career| (die(1, career, 0, nth), die(1, career, 0, nth + 1)));
+        }
+    }
 }

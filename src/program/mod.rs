@@ -70,20 +70,51 @@ pub fn padded(args: &[Operand]) -> [Operand; 3] {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stmt {
-    Set { to: Var, op: Op, args: [Operand; 3] },
+    Set {
+        to: Var,
+        op: Op,
+        args: [Operand; 3],
+    },
     /// Starts the stream of the place with this name, for the current career.
-    Seed { stream: Var, name: u64 },
+    Seed {
+        stream: Var,
+        name: u64,
+    },
     /// For [`Dice::Chance`], `count` is the probability.
-    Roll { to: Var, stream: Var, dice: Dice, count: Operand, sides: Operand },
-    Block { label: Label, body: Vec<Stmt> },
+    Roll {
+        to: Var,
+        stream: Var,
+        dice: Dice,
+        count: Operand,
+        sides: Operand,
+    },
+    Block {
+        label: Label,
+        body: Vec<Stmt>,
+    },
     /// Repeats until an `Exit`. Each return to the top is one of the career's rounds, unless there is no `runaway`.
-    Loop { label: Label, body: Vec<Stmt>, runaway: Option<FaultId> },
+    Loop {
+        label: Label,
+        body: Vec<Stmt>,
+        runaway: Option<FaultId>,
+    },
     /// If the condition holds, goes on after the enclosing `Block` or `Loop` labelled `from`.
-    Exit { from: Label, condition: Operand, onward: Label },
+    Exit {
+        from: Label,
+        condition: Operand,
+        onward: Label,
+    },
     /// Fails the career unless `holds`. The fault's message may show one value.
-    Check { holds: Operand, fault: FaultId, shown: Operand },
+    Check {
+        holds: Operand,
+        fault: FaultId,
+        shown: Operand,
+    },
     /// Hands values to whoever runs the program: a line of a journal, or the totals at a year's end.
-    Note { id: u32, values: Vec<Operand> },
+    Note {
+        id: u32,
+        values: Vec<Operand>,
+    },
 }
 
 impl Stmt {
@@ -111,7 +142,9 @@ impl Stmt {
     /// The amount added, if this is `x = x + amount` or `x = x - amount`.
     pub fn increment(&self) -> Option<(Op, Operand)> {
         match self {
-            Stmt::Set { to, op: op @ (Op::Add | Op::Sub), args: [Operand::Var(from), amount, _] } if from == to && amount.var() != Some(*to) => {
+            Stmt::Set { to, op: op @ (Op::Add | Op::Sub), args: [Operand::Var(from), amount, _] }
+                if from == to && amount.var() != Some(*to) =>
+            {
                 Some((*op, *amount))
             }
             _ => None,
@@ -149,7 +182,9 @@ impl Fault {
     pub fn error(&self, shown: f64) -> Error {
         let message = self.message.replacen("{}", &text::significant(shown, 10), 1);
         match self.runaway {
-            Some(hint) => Error::of_kind(ErrorKind::Runaway, message).at(self.place.clone()).hint(format!("{hint}; if it really needs so many rounds, raise --max-rounds")),
+            Some(hint) => Error::of_kind(ErrorKind::Runaway, message)
+                .at(self.place.clone())
+                .hint(format!("{hint}; if it really needs so many rounds, raise --max-rounds")),
             None => self.place.error(message),
         }
     }

@@ -31,7 +31,12 @@ impl Range {
     }
 
     pub fn union(self, other: Range) -> Range {
-        Range { low: self.low.min(other.low), high: self.high.max(other.high), whole: self.whole && other.whole, nan: self.nan || other.nan }
+        Range {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            whole: self.whole && other.whole,
+            nan: self.nan || other.nan,
+        }
     }
 
     pub fn constant(self) -> Option<f64> {
@@ -78,7 +83,9 @@ impl Program {
             Op::IsNumber => return Range::truth(!a.nan, true),
             Op::IsFinite => return Range::truth(!a.nan && a.is_finite(), true),
             _ if op != Op::Select && args.iter().any(|arg| arg.low > arg.high) => return Range::EMPTY,
-            _ if args.iter().all(|arg| arg.low == arg.high) => return Range::only(self.apply(op, args.map(|arg| arg.low))),
+            _ if args.iter().all(|arg| arg.low == arg.high) => {
+                return Range::only(self.apply(op, args.map(|arg| arg.low)));
+            }
             _ => {}
         }
         let whole = a.whole && b.whole;
@@ -94,12 +101,27 @@ impl Program {
             Op::Div => Range::corners(op, a, b, false),
             Op::FloorDiv if b.constant().is_some() || whole => Range::corners(op, a, b, true),
             Op::FloorDiv => return Range { whole: true, nan: !a.is_finite() && !b.is_finite(), ..Range::ANY },
-            Op::Mod if whole && b.low >= 1.0 && a.low.abs().max(a.high.abs()).max(b.high) < 1e15 => Range::whole(0.0, b.high - 1.0),
+            Op::Mod if whole && b.low >= 1.0 && a.low.abs().max(a.high.abs()).max(b.high) < 1e15 => {
+                Range::whole(0.0, b.high - 1.0)
+            }
             Op::Mod => return Range { whole, ..unknown },
-            Op::Pow => return Range { nan: a.low < 0.0 && !b.whole, low: if a.low >= 0.0 { 0.0 } else { -INFINITY }, ..Range::ANY },
+            Op::Pow => {
+                return Range {
+                    nan: a.low < 0.0 && !b.whole,
+                    low: if a.low >= 0.0 { 0.0 } else { -INFINITY },
+                    ..Range::ANY
+                };
+            }
             Op::Floor | Op::Ceil | Op::Round | Op::Less | Op::AtMost => Range::corners(op, a, b, true),
             Op::Abs => Range { low: a.low.max(-a.high).max(0.0), high: a.high.max(-a.low), ..a },
-            Op::Sqrt => return Range { low: a.low.max(0.0).sqrt(), high: a.high.max(0.0).sqrt(), whole: false, nan: a.low < 0.0 },
+            Op::Sqrt => {
+                return Range {
+                    low: a.low.max(0.0).sqrt(),
+                    high: a.high.max(0.0).sqrt(),
+                    whole: false,
+                    nan: a.low < 0.0,
+                };
+            }
             Op::Equal | Op::NotEqual => {
                 let apart = Op::Less.apply(a.high, b.low, 0.0) + Op::Less.apply(b.high, a.low, 0.0) > 0.0;
                 if apart { Range::only(f64::from(op == Op::NotEqual)) } else { Range::TRUTH }

@@ -14,8 +14,15 @@ const UNCOUNTED_ROUNDS: u64 = 1_001;
 
 /// The range of each variable, for careers of at most `rounds` loop rounds.
 pub fn ranges(program: &Program, rounds: u64) -> Vec<Range> {
-    let mut analysis = Analysis { program, rounds: (rounds + UNCOUNTED_ROUNDS) as f64, vars: vec![Knowledge::default(); program.vars as usize], changed: true };
-    super::walk(&program.body, &mut |stmt| stmt.written().into_iter().for_each(|var| analysis.vars[var as usize].writes += 1));
+    let mut analysis = Analysis {
+        program,
+        rounds: (rounds + UNCOUNTED_ROUNDS) as f64,
+        vars: vec![Knowledge::default(); program.vars as usize],
+        changed: true,
+    };
+    super::walk(&program.body, &mut |stmt| {
+        stmt.written().into_iter().for_each(|var| analysis.vars[var as usize].writes += 1)
+    });
     while std::mem::take(&mut analysis.changed) {
         analysis.visit(&program.body, 1.0);
         analysis.vars.iter_mut().for_each(Knowledge::end_pass);
@@ -82,8 +89,12 @@ impl Analysis<'_> {
         for stmt in body {
             match (stmt, stmt.increment()) {
                 (Stmt::Set { to, .. }, Some((op, amount))) => self.grow(*to, op, self.range(amount), times),
-                (Stmt::Set { to, op, args }, None) => self.assign(*to, self.program.range_of(*op, args.map(|arg| self.range(arg)))),
-                (Stmt::Roll { to, dice, count, sides, .. }, _) => self.assign(*to, dice.range(self.range(*count), self.range(*sides))),
+                (Stmt::Set { to, op, args }, None) => {
+                    self.assign(*to, self.program.range_of(*op, args.map(|arg| self.range(arg))))
+                }
+                (Stmt::Roll { to, dice, count, sides, .. }, _) => {
+                    self.assign(*to, dice.range(self.range(*count), self.range(*sides)))
+                }
                 (Stmt::Loop { body, .. }, _) => self.visit(body, self.rounds + 1.0),
                 _ => self.visit(stmt.body(), times),
             }
@@ -110,7 +121,12 @@ impl Analysis<'_> {
             _ if whole && from.abs() + by.abs() < 1e15 => from + by,
             _ => from + 2.0 * by + 1e-9 * from.abs() * by.signum(),
         };
-        let total = Range { low: reach(start.low, known.growth[0]), high: reach(start.high, known.growth[1]), whole, nan: fresh.nan };
+        let total = Range {
+            low: reach(start.low, known.growth[0]),
+            high: reach(start.high, known.growth[1]),
+            whole,
+            nan: fresh.nan,
+        };
         self.changed |= known.include(total);
     }
 }

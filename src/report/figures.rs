@@ -13,14 +13,19 @@ fn rounded(estimate: Estimate) -> (String, Option<String>) {
         return (number(estimate.mean), None);
     }
     let place = (margin / 2.0).log10().floor();
-    let round = |value: f64| fixed((value / 10_f64.powf(place)).round() * 10_f64.powf(place), (-place).max(0.0) as usize);
+    let round =
+        |value: f64| fixed((value / 10_f64.powf(place)).round() * 10_f64.powf(place), (-place).max(0.0) as usize);
     (round(estimate.mean), Some(round(margin)))
 }
 
 /// "4,530".
 pub fn mean(estimate: Estimate) -> String {
     // In prose, five digits are plenty however many the error supports.
-    rounded(Estimate { error: estimate.error.map(|error| if error > 0.0 { error.max(2e-5 * estimate.mean.abs()) } else { 0.0 }), ..estimate }).0
+    rounded(Estimate {
+        error: estimate.error.map(|error| if error > 0.0 { error.max(2e-5 * estimate.mean.abs()) } else { 0.0 }),
+        ..estimate
+    })
+    .0
 }
 
 /// "4,530 ± 20".
@@ -53,7 +58,9 @@ pub fn rough_percent(share: f64) -> String {
 /// An estimate with its margin or, where its interval is lopsided, with that interval.
 pub fn within(estimate: Estimate, interval: Option<(f64, f64)>, is_share: bool) -> String {
     let show = |value: f64| if is_share { rough_percent(value) } else { rough(value, 2) };
-    match interval.filter(|(low, high)| high > low && ((high - estimate.mean) - (estimate.mean - low)).abs() > 0.2 * (high - low).min(f64::MAX)) {
+    match interval.filter(|(low, high)| {
+        high > low && ((high - estimate.mean) - (estimate.mean - low)).abs() > 0.2 * (high - low).min(f64::MAX)
+    }) {
         Some((_, high)) if estimate.mean == 0.0 => format!("0 (under {})", show(high)),
         Some((low, _)) if is_share && estimate.mean == 1.0 => format!("100% (over {})", rough_floor(low)),
         Some((low, f64::INFINITY)) => format!("{} (at least {})", show(estimate.mean), show(low)),
@@ -83,7 +90,9 @@ pub fn figure(figure: &Figure) -> String {
 
 /// A sampled percentile is good to about a thousandth.
 pub fn percentile(figure: &Figure, share: f64) -> String {
-    figure.percentile(share).map_or(GAP.into(), |value| if value.fract() == 0.0 && value.abs() < 1e5 { number(value) } else { rough(value, 4) })
+    figure.percentile(share).map_or(GAP.into(), |value| {
+        if value.fract() == 0.0 && value.abs() < 1e5 { number(value) } else { rough(value, 4) }
+    })
 }
 
 /// "gp" or "days", for the metrics that have a unit.

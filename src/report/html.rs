@@ -14,14 +14,19 @@ pub const STYLE: &str = include_str!("templates/report.css");
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
-    for (name, text) in [("report.html", include_str!("templates/report.html")), ("blocks.html", include_str!("templates/blocks.html"))] {
+    for (name, text) in
+        [("report.html", include_str!("templates/report.html")), ("blocks.html", include_str!("templates/blocks.html"))]
+    {
         templates.add_template(name, text).expect("the templates are part of the source");
     }
     templates
 });
 
 fn render(template: &str, values: Value) -> Result<String> {
-    TEMPLATES.get_template(template).and_then(|template| template.render(values)).map_err(|cause| Error::failed("cannot write the page", cause))
+    TEMPLATES
+        .get_template(template)
+        .and_then(|template| template.render(values))
+        .map_err(|cause| Error::failed("cannot write the page", cause))
 }
 
 /// Text in pieces, of which every second is code.
@@ -43,10 +48,13 @@ pub fn blocks_to_html(report: &Report) -> Result<String> {
             Block::Code(text) => json!({ "kind": "code", "text": lines(text) }),
             Block::Grid(grid) => {
                 let cells = |row: &Vec<String>| row.iter().map(|cell| pieces(cell)).collect::<Vec<_>>();
-                let is_figure: Vec<bool> = (0..grid.headers.len()).map(|column| grid.figures.contains(&column)).collect();
+                let is_figure: Vec<bool> =
+                    (0..grid.headers.len()).map(|column| grid.figures.contains(&column)).collect();
                 json!({ "kind": "grid", "headers": cells(&grid.headers), "is_figure": is_figure, "rows": grid.rows.iter().map(cells).collect::<Vec<_>>() })
             }
-            Block::Chart(chart) => json!({ "kind": "chart", "name": chart.name, "label": printable(&chart.title), "svg": chart.to_svg()? }),
+            Block::Chart(chart) => {
+                json!({ "kind": "chart", "name": chart.name, "label": printable(&chart.title), "svg": chart.to_svg()? })
+            }
             Block::Detail(_) => json!({}),
         })
     };
@@ -56,7 +64,8 @@ pub fn blocks_to_html(report: &Report) -> Result<String> {
 }
 
 pub fn to_html(report: &Report) -> Result<String> {
-    let first_lead = report.blocks.iter().find_map(|block| if let Block::Lead(text) = block { Some(text) } else { None });
+    let first_lead =
+        report.blocks.iter().find_map(|block| if let Block::Lead(text) = block { Some(text) } else { None });
     let values = context! {
         page_title => printable(Some(&report.title).filter(|title| !title.is_empty()).or(first_lead).map_or("downtime", String::as_str)),
         title => printable(&report.title),

@@ -72,7 +72,8 @@ impl Grid {
     pub fn cut_to(mut self, most: usize, rest_is_in: &str) -> Vec<Block> {
         let hidden = self.rows.len().saturating_sub(most);
         self.rows.truncate(most);
-        let more = (hidden > 0).then(|| Block::Text(format!("And {}: see {rest_is_in}.", crate::text::count(hidden as u64, "more row"))));
+        let more = (hidden > 0)
+            .then(|| Block::Text(format!("And {}: see {rest_is_in}.", crate::text::count(hidden as u64, "more row"))));
         (!self.rows.is_empty()).then_some(Block::Grid(self)).into_iter().chain(more).collect()
     }
 }

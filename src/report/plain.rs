@@ -17,7 +17,9 @@ pub struct Style {
 pub fn to_terminal(report: &Report, style: Style) -> String {
     let paint = |code: &str, text: String| if style.colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text };
     let heading = [paint("1", printable(&report.title)), paint("2", printable(&report.subtitle))];
-    let mut parts = Vec::from_iter((!report.title.is_empty()).then(|| heading[..1 + usize::from(!report.subtitle.is_empty())].join("\n")));
+    let mut parts = Vec::from_iter(
+        (!report.title.is_empty()).then(|| heading[..1 + usize::from(!report.subtitle.is_empty())].join("\n")),
+    );
     for block in report.blocks.iter().filter(|block| style.details || !matches!(block, Block::Detail(_))) {
         let part = match block.inner() {
             Block::Lead(text) if report.title.is_empty() => {
@@ -27,10 +29,16 @@ pub fn to_terminal(report: &Report, style: Style) -> String {
             }
             Block::Lead(text) | Block::Heading(text) => paint("1", wrapped(text, WIDTH).join("\n")),
             Block::Text(text) => wrapped(text, WIDTH).join("\n"),
-            Block::Code(text) => text.lines().map(|line| format!("    {}", printable(line))).collect::<Vec<_>>().join("\n"),
+            Block::Code(text) => {
+                text.lines().map(|line| format!("    {}", printable(line))).collect::<Vec<_>>().join("\n")
+            }
             Block::Grid(grid) => {
                 let mut lines = columns(grid);
-                if grid.headers.iter().all(String::is_empty) { drop(lines.remove(0)) } else { lines[0] = paint("2", lines[0].clone()) }
+                if grid.headers.iter().all(String::is_empty) {
+                    drop(lines.remove(0))
+                } else {
+                    lines[0] = paint("2", lines[0].clone())
+                }
                 lines.join("\n")
             }
             Block::Chart(_) | Block::Detail(_) => continue,
@@ -41,20 +49,29 @@ pub fn to_terminal(report: &Report, style: Style) -> String {
 }
 
 fn wrapped(text: &str, width: usize) -> Vec<String> {
-    textwrap::wrap(&printable(text), textwrap::Options::new(width).break_words(false)).into_iter().map(String::from).collect()
+    textwrap::wrap(&printable(text), textwrap::Options::new(width).break_words(false))
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 /// The header and the rows, lined up. A last column of prose wraps.
 fn columns(grid: &Grid) -> Vec<String> {
-    let rows: Vec<Vec<String>> = std::iter::once(&grid.headers).chain(&grid.rows).map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let widths: Vec<usize> = (0..grid.headers.len()).map(|column| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0).min(60)).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(&grid.headers)
+        .chain(&grid.rows)
+        .map(|row| row.iter().map(|cell| printable(cell)).collect())
+        .collect();
+    let widths: Vec<usize> = (0..grid.headers.len())
+        .map(|column| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0).min(60))
+        .collect();
     let line = |row: &Vec<String>| {
         let mut line = String::new();
         for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
             let padding = " ".repeat(width.saturating_sub(cell.width()));
             line += &match column {
                 _ if grid.figures.contains(&column) => format!("{padding}{cell}  "),
-                _ if column + 1 == widths.len() => wrapped(cell, WIDTH.saturating_sub(line.width()).max(50)).join(&format!("\n{}", " ".repeat(line.width()))),
+                _ if column + 1 == widths.len() => wrapped(cell, WIDTH.saturating_sub(line.width()).max(50))
+                    .join(&format!("\n{}", " ".repeat(line.width()))),
                 _ => format!("{cell}{padding}  "),
             };
         }
@@ -69,7 +86,9 @@ fn escaped(text: &str, in_table: bool) -> String {
     let has_code = text.matches('`').count().is_multiple_of(2) && !text.contains("``") && !text.contains('\\');
     let (characters, mut out, mut in_code): (Vec<char>, _, _) = (text.chars().collect(), String::new(), false);
     for (index, &character) in characters.iter().enumerate() {
-        let is_word = |index: Option<usize>| index.and_then(|index| characters.get(index)).is_some_and(|other| other.is_alphanumeric());
+        let is_word = |index: Option<usize>| {
+            index.and_then(|index| characters.get(index)).is_some_and(|other| other.is_alphanumeric())
+        };
         in_code ^= has_code && character == '`';
         match character {
             '|' if in_table || !in_code => out.push_str("\\|"),
@@ -94,7 +113,14 @@ fn fenced(text: &str) -> String {
 pub fn to_markdown(report: &Report) -> String {
     let mut parts = Vec::from_iter((!report.title.is_empty()).then(|| format!("# {}", escaped(&report.title, false))));
     parts.extend(report.blocks.iter().filter_map(markdown_block));
-    parts.extend(report.notes.iter().chain([&report.subtitle]).filter(|text| !text.is_empty()).map(|text| format!("*{}*", escaped(text, false))));
+    parts.extend(
+        report
+            .notes
+            .iter()
+            .chain([&report.subtitle])
+            .filter(|text| !text.is_empty())
+            .map(|text| format!("*{}*", escaped(text, false))),
+    );
     parts.extend((!report.command.is_empty()).then(|| fenced(&report.command)));
     parts.join("\n\n") + "\n"
 }
@@ -108,7 +134,11 @@ fn markdown_block(block: &Block) -> Option<String> {
         Block::Grid(grid) => {
             let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
             let row = |row: &Vec<String>| line(row.iter().map(|cell| escaped(cell, true)).collect());
-            let rule = line((0..grid.headers.len()).map(|column| if grid.figures.contains(&column) { "--:" } else { "---" }.into()).collect());
+            let rule = line(
+                (0..grid.headers.len())
+                    .map(|column| if grid.figures.contains(&column) { "--:" } else { "---" }.into())
+                    .collect(),
+            );
             [row(&grid.headers), rule].into_iter().chain(grid.rows.iter().map(row)).collect::<Vec<_>>().join("\n")
         }
         Block::Chart(_) | Block::Detail(_) => return None,

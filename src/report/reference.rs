@@ -26,14 +26,22 @@ pub fn question(scenario_text: &str) -> &str {
 pub fn index() -> Result<Report> {
     let mut report = Report::new("What downtime ships with", "");
     let mut table = Table::new("rules", ["kind", "name", "about"]);
-    for (heading, kind, wanted) in [("Rulebooks", "rulebook", Some(false)), ("Example house rules", "house rule", Some(true)), ("Scenarios", "scenario", None)] {
+    for (heading, kind, wanted) in [
+        ("Rulebooks", "rulebook", Some(false)),
+        ("Example house rules", "house rule", Some(true)),
+        ("Scenarios", "scenario", None),
+    ] {
         let mut grid = Grid::new(&["name", "about"], 0..0);
         for (name, ..) in shipped_rulebooks().filter(|(.., is_house_rule)| Some(*is_house_rule) == wanted) {
             let mut library = Library::default();
             let book = library.load(&Shelf::shipped_only(), name)?;
             grid.rows.push(vec![name.into(), first_paragraph(&library.book(book).doc).into()]);
         }
-        grid.rows.extend(shipped_scenarios().filter(|_| wanted.is_none()).map(|(name, text)| vec![name.into(), question(text).into()]));
+        grid.rows.extend(
+            shipped_scenarios()
+                .filter(|_| wanted.is_none())
+                .map(|(name, text)| vec![name.into(), question(text).into()]),
+        );
         table.rows.extend(grid.rows.iter().map(|row| vec![kind.into(), (&row[0]).into(), (&row[1]).into()]));
         report.blocks.extend([Block::Heading(heading.into()), Block::Grid(grid)]);
     }
@@ -46,7 +54,9 @@ pub fn index() -> Result<Report> {
 pub fn accepted(library: &Library, accepts: Option<(&Accepts, Version)>) -> String {
     let Some((accepts, owner)) = accepts else { return String::new() };
     match (&accepts.kind, library.accepted_choices(accepts, owner)) {
-        (AcceptsKind::Named(_) | AcceptsKind::Choices(_), Ok(Some(choices))) => list(choices.iter().map(|choice| &library.choice_names()[*choice as usize]), "or"),
+        (AcceptsKind::Named(_) | AcceptsKind::Choices(_), Ok(Some(choices))) => {
+            list(choices.iter().map(|choice| &library.choice_names()[*choice as usize]), "or")
+        }
         _ => owner.source.slice(accepts.span).into(),
     }
 }
@@ -66,15 +76,28 @@ impl<'l> Page<'l> {
 
     /// A grid of `[name, default, accepts, about]` rows, without the columns that are empty throughout.
     fn grid(&mut self, kind: &str, rows: Vec<[String; 4]>) {
-        self.table.rows.extend(rows.iter().map(|row| std::iter::once(kind.into()).chain(row.iter().map(Into::into)).collect()));
+        self.table
+            .rows
+            .extend(rows.iter().map(|row| std::iter::once(kind.into()).chain(row.iter().map(Into::into)).collect()));
         let shown: Vec<usize> = (0..4).filter(|column| rows.iter().any(|row| !row[*column].is_empty())).collect();
-        let cells = |row: &[String; 4]| shown.iter().map(|column| if *column < 2 { code(&row[*column]) } else { row[*column].replace("\n\n", " ") }).collect();
-        let headers: Vec<&str> = shown.iter().map(|column| if *column == 0 { kind } else { COLUMNS[column + 1] }).collect();
-        self.report.blocks.extend(Grid { rows: rows.iter().map(cells).collect(), ..Grid::new(&headers, 0..0) }.cut_to(usize::MAX, ""));
+        let cells = |row: &[String; 4]| {
+            shown
+                .iter()
+                .map(|column| if *column < 2 { code(&row[*column]) } else { row[*column].replace("\n\n", " ") })
+                .collect()
+        };
+        let headers: Vec<&str> =
+            shown.iter().map(|column| if *column == 0 { kind } else { COLUMNS[column + 1] }).collect();
+        self.report.blocks.extend(
+            Grid { rows: rows.iter().map(cells).collect(), ..Grid::new(&headers, 0..0) }.cut_to(usize::MAX, ""),
+        );
     }
 
     fn section(&mut self, heading: &str, kind: &str, versions: impl Iterator<Item = Version<'l>>) {
-        let rows: Vec<[String; 4]> = versions.filter(|version| !version.declaration.name.text.starts_with('_')).map(|version| self.row(version)).collect();
+        let rows: Vec<[String; 4]> = versions
+            .filter(|version| !version.declaration.name.text.starts_with('_'))
+            .map(|version| self.row(version))
+            .collect();
         self.report.blocks.extend((!rows.is_empty()).then(|| Block::Heading(heading.into())));
         self.grid(kind, rows);
     }
@@ -82,7 +105,11 @@ impl<'l> Page<'l> {
     fn row(&self, version: Version) -> [String; 4] {
         let Declaration { name, kind, params, body, doc, .. } = version.declaration;
         let inputs = params.iter().map(|param| param.name.text.as_str()).collect::<Vec<_>>().join(", ");
-        let name = if *kind == Kind::Fn || !params.is_empty() { format!("{}({inputs})", name.text) } else { name.text.clone() };
+        let name = if *kind == Kind::Fn || !params.is_empty() {
+            format!("{}({inputs})", name.text)
+        } else {
+            name.text.clone()
+        };
         let default = if let Body::Value(value) = body { version.source.slice(value.span) } else { "" };
         [name, default.into(), accepted(self.library, self.library.accepts(version.item)), doc.clone()]
     }
@@ -91,14 +118,25 @@ impl<'l> Page<'l> {
         let version = self.library.latest(activity);
         let input = |(param, owner): (&Param, Version)| {
             let default = param.default.as_ref().map_or("required", |default| owner.source.slice(default.span));
-            [param.name.text.clone(), default.into(), accepted(self.library, param.accepts.as_ref().map(|accepts| (accepts, owner))), param.doc.clone()]
+            [
+                param.name.text.clone(),
+                default.into(),
+                accepted(self.library, param.accepts.as_ref().map(|accepts| (accepts, owner))),
+                param.doc.clone(),
+            ]
         };
-        self.table.rows.push(["activity", &self.library.qualified(activity), "", "", &version.declaration.doc].map(Into::into).into());
+        self.table.rows.push(
+            ["activity", &self.library.qualified(activity), "", "", &version.declaration.doc].map(Into::into).into(),
+        );
         self.grid("input", self.library.inputs(version)?.into_iter().map(input).collect());
         let (outcomes, reads) = outcomes_of(scenario, activity)?;
-        let (good, bad): (Vec<_>, Vec<_>) = outcomes.iter().partition(|name| self.library.successes(activity).contains(&name.as_str()));
-        self.table.rows.extend(outcomes.iter().map(|name| ["outcome", name, "", "", if good.contains(&name) { "a success" } else { "" }].map(Into::into).into()));
-        let otherwise = if bad.is_empty() { String::new() } else { format!(" Other outcomes: {}.", quoted_list(bad, "and")) };
+        let (good, bad): (Vec<_>, Vec<_>) =
+            outcomes.iter().partition(|name| self.library.successes(activity).contains(&name.as_str()));
+        self.table.rows.extend(outcomes.iter().map(|name| {
+            ["outcome", name, "", "", if good.contains(&name) { "a success" } else { "" }].map(Into::into).into()
+        }));
+        let otherwise =
+            if bad.is_empty() { String::new() } else { format!(" Other outcomes: {}.", quoted_list(bad, "and")) };
         self.report.blocks.push(Block::Text(format!("Success: {}.{otherwise}", quoted_list(good, "or"))));
         Ok(reads)
     }
@@ -120,11 +158,19 @@ impl<'l> Page<'l> {
 pub fn rulebook(scenario: &Scenario, book: BookId) -> Result<Report> {
     let (library, parsed) = (&*scenario.library, scenario.library.book(book));
     let mut page = Page::new(library, &parsed.name, &parsed.doc);
-    let mut versions: Vec<Version> = Kind::ALL.into_iter().flat_map(|kind| library.items(kind)).flat_map(|item| library.versions(item)).filter(|version| version.book == book).collect();
+    let mut versions: Vec<Version> = Kind::ALL
+        .into_iter()
+        .flat_map(|kind| library.items(kind))
+        .flat_map(|item| library.versions(item))
+        .filter(|version| version.book == book)
+        .collect();
     versions.sort_by_key(|version| version.declaration.span.start);
     let of_kind = |kind| versions.iter().copied().filter(move |version| version.declaration.kind == kind);
     for version in of_kind(Kind::Activity) {
-        page.report.blocks.extend([Block::Heading(format!("Activity `{}`", version.declaration.name.text)), Block::Text(version.declaration.doc.clone())]);
+        page.report.blocks.extend([
+            Block::Heading(format!("Activity `{}`", version.declaration.name.text)),
+            Block::Text(version.declaration.doc.clone()),
+        ]);
         page.activity(scenario, version.item)?;
     }
     page.settings(&versions);
@@ -132,8 +178,13 @@ pub fn rulebook(scenario: &Scenario, book: BookId) -> Result<Report> {
     page.section("Steps that a house rule can replace", "fn", of_kind(Kind::Fn));
     page.report.blocks.extend(of_kind(Kind::Table).next().map(|_| Block::Heading("Tables".into())));
     for version in of_kind(Kind::Table) {
-        page.table.rows.push(["table", &version.declaration.name.text, "", "", &version.declaration.doc].map(Into::into).into());
-        page.report.blocks.extend([Block::Text(version.declaration.doc.clone()), Block::Code(version.source.slice(version.declaration.span).into())]);
+        page.table
+            .rows
+            .push(["table", &version.declaration.name.text, "", "", &version.declaration.doc].map(Into::into).into());
+        page.report.blocks.extend([
+            Block::Text(version.declaration.doc.clone()),
+            Block::Code(version.source.slice(version.declaration.span).into()),
+        ]);
     }
     Ok(page.finish())
 }

@@ -15,13 +15,17 @@ const MOST_ROWS: usize = 40;
 
 /// A cell's values, as numbers where they are plain numbers.
 pub fn cell_values<'c>(overs: &'c [Over], cell: &'c scenario::Cell) -> impl Iterator<Item = Cell> + 'c {
-    overs.iter().zip(cell).map(|(over, value)| over.values[*value].expr.plain_number().map_or(over.values[*value].text().into(), |(number, _)| number.into()))
+    overs.iter().zip(cell).map(|(over, value)| {
+        over.values[*value].expr.plain_number().map_or(over.values[*value].text().into(), |(number, _)| number.into())
+    })
 }
 
 /// Rising numbers stand at their values, and anything else evenly apart.
 pub fn positions(over: &Over) -> Vec<(f64, String)> {
     let numbers: Option<Vec<f64>> = over.values.iter().map(|value| Some(value.expr.plain_number()?.0)).collect();
-    let positions = numbers.filter(|numbers| numbers.is_sorted()).unwrap_or_else(|| (0..over.values.len()).map(|index| index as f64).collect());
+    let positions = numbers
+        .filter(|numbers| numbers.is_sorted())
+        .unwrap_or_else(|| (0..over.values.len()).map(|index| index as f64).collect());
     positions.into_iter().zip(&over.values).map(|(position, value)| (position, value.text().into())).collect()
 }
 
@@ -36,25 +40,56 @@ impl Sweep {
     }
 
     fn gaps(&self) -> impl Iterator<Item = String> {
-        self.cells.iter().filter_map(|(cell, result)| Some(format!("{}: {}", Over::describe(&self.overs, cell), result.as_ref().err()?)))
+        self.cells.iter().filter_map(|(cell, result)| {
+            Some(format!("{}: {}", Over::describe(&self.overs, cell), result.as_ref().err()?))
+        })
     }
 }
 
 pub fn report(sweep: &Sweep) -> Report {
     let careers = (sweep.method != Method::Exact).then_some(sweep.scenario.careers);
     let names = list(sweep.overs.iter().map(|over| &over.name), "and");
-    let mut report = Report::new(format!("{}, by {names}", sweep.scenario.title), format!("{}; each: {}", count(sweep.cells.len() as u64, "cell"), figures::method(&sweep.scenario, careers)));
-    (report.tables, report.settings, report.notes) = (vec![table(sweep)], sweep.scenario.to_toml(), sweep.notes.clone());
+    let mut report = Report::new(
+        format!("{}, by {names}", sweep.scenario.title),
+        format!("{}; each: {}", count(sweep.cells.len() as u64, "cell"), figures::method(&sweep.scenario, careers)),
+    );
+    (report.tables, report.settings, report.notes) =
+        (vec![table(sweep)], sweep.scenario.to_toml(), sweep.notes.clone());
     let gaps = sweep.gaps().count();
-    report.notes.extend(sweep.gaps().next().map(|first| format!("There is no result for {}, such as {first}.", count(gaps as u64, "cell"))));
+    report.notes.extend(
+        sweep
+            .gaps()
+            .next()
+            .map(|first| format!("There is no result for {}, such as {first}.", count(gaps as u64, "cell"))),
+    );
     report.blocks.push(Block::Lead(lead(sweep)));
-    report.blocks.extend(FILES[1..].iter().zip(0..sweep.measures.len()).map(|(name, measure)| Block::Chart(chart(sweep, name, measure))));
-    let headers = sweep.overs.iter().map(|over| over.name.as_str()).chain(sweep.measures.iter().map(|measure| measure.name.as_str()));
-    let mut grid = Grid::new(&headers.chain((gaps > 0).then_some("why not")).collect::<Vec<_>>(), 0..sweep.overs.len() + sweep.measures.len());
+    report.blocks.extend(
+        FILES[1..].iter().zip(0..sweep.measures.len()).map(|(name, measure)| Block::Chart(chart(sweep, name, measure))),
+    );
+    let headers = sweep
+        .overs
+        .iter()
+        .map(|over| over.name.as_str())
+        .chain(sweep.measures.iter().map(|measure| measure.name.as_str()));
+    let mut grid = Grid::new(
+        &headers.chain((gaps > 0).then_some("why not")).collect::<Vec<_>>(),
+        0..sweep.overs.len() + sweep.measures.len(),
+    );
     for (cell, result) in sweep.cells.iter().take(10 * MOST_ROWS) {
-        let figure = |(index, measure)| result.as_ref().ok().and_then(|swept| swept.measured.get(index).copied()?).map_or(GAP.into(), |(estimate, _)| shown(measure, estimate));
+        let figure = |(index, measure)| {
+            result
+                .as_ref()
+                .ok()
+                .and_then(|swept| swept.measured.get(index).copied()?)
+                .map_or(GAP.into(), |(estimate, _)| shown(measure, estimate))
+        };
         let values = sweep.overs.iter().zip(cell).map(|(over, value)| over.values[*value].text().to_owned());
-        grid.rows.push(values.chain(sweep.measures.iter().enumerate().map(figure)).chain((gaps > 0).then(|| result.as_ref().err().map(ToString::to_string).unwrap_or_default())).collect());
+        grid.rows.push(
+            values
+                .chain(sweep.measures.iter().enumerate().map(figure))
+                .chain((gaps > 0).then(|| result.as_ref().err().map(ToString::to_string).unwrap_or_default()))
+                .collect(),
+        );
     }
     grid.rows.resize(sweep.cells.len(), Vec::new());
     report.blocks.extend(grid.cut_to(MOST_ROWS, "--format csv"));
@@ -63,12 +98,23 @@ pub fn report(sweep: &Sweep) -> Report {
 
 fn lead(sweep: &Sweep) -> String {
     let measure = &sweep.measures[0];
-    let mut values: Vec<(usize, Estimate)> = sweep.cells.iter().enumerate().filter_map(|(index, (_, result))| Some((index, result.as_ref().ok()?.measured[0]?.0))).collect();
+    let mut values: Vec<(usize, Estimate)> = sweep
+        .cells
+        .iter()
+        .enumerate()
+        .filter_map(|(index, (_, result))| Some((index, result.as_ref().ok()?.measured[0]?.0)))
+        .collect();
     values.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
-    let amount = |estimate| if measure.is_share() { figures::percent(estimate) } else { figures::mean(estimate) + unit(&measure.name) };
-    let end = |(index, estimate): &(usize, Estimate)| format!("{} at {}", amount(*estimate), Over::describe(&sweep.overs, &sweep.cells[*index].0));
+    let amount = |estimate| {
+        if measure.is_share() { figures::percent(estimate) } else { figures::mean(estimate) + unit(&measure.name) }
+    };
+    let end = |(index, estimate): &(usize, Estimate)| {
+        format!("{} at {}", amount(*estimate), Over::describe(&sweep.overs, &sweep.cells[*index].0))
+    };
     match (values.first(), values.last()) {
-        (Some(low), Some(high)) if low.1.mean < high.1.mean => format!("`{}` runs from {} to {}.", measure.name, end(low), end(high)),
+        (Some(low), Some(high)) if low.1.mean < high.1.mean => {
+            format!("`{}` runs from {} to {}.", measure.name, end(low), end(high))
+        }
         (Some((_, only)), _) => format!("`{}` is {} throughout.", measure.name, amount(*only)),
         _ => format!("`{}` has no value in any cell.", measure.name),
     }
@@ -76,17 +122,30 @@ fn lead(sweep: &Sweep) -> String {
 
 fn table(sweep: &Sweep) -> Table {
     let reason = sweep.gaps().next().map(|_| "reason");
-    let mut table = Table::new("sweep", sweep.overs.iter().map(|over| over.name.as_str()).chain(SUMMARY_COLUMNS).chain(reason));
+    let mut table =
+        Table::new("sweep", sweep.overs.iter().map(|over| over.name.as_str()).chain(SUMMARY_COLUMNS).chain(reason));
     for (cell, result) in &sweep.cells {
-        let mut add = |row: &Row, why: Cell| table.rows.push(cell_values(&sweep.overs, cell).chain(summary_row(row)).chain(reason.map(|_| why)).collect());
+        let mut add = |row: &Row, why: Cell| {
+            table
+                .rows
+                .push(cell_values(&sweep.overs, cell).chain(summary_row(row)).chain(reason.map(|_| why)).collect())
+        };
         match result {
             Ok(swept) => {
                 swept.rows.iter().for_each(|row| add(row, Cell::Empty));
-                for (measure, value) in sweep.measures.iter().zip(&swept.measured).filter(|(measure, _)| swept.rows.iter().all(|row| row.name != measure.name)) {
+                for (measure, value) in sweep
+                    .measures
+                    .iter()
+                    .zip(&swept.measured)
+                    .filter(|(measure, _)| swept.rows.iter().all(|row| row.name != measure.name))
+                {
                     add(&Row::of_mean(&measure.name, value.map(|(estimate, _)| estimate)), Cell::Empty);
                 }
             }
-            Err(error) => sweep.measures.iter().for_each(|measure| add(&Row::of_mean(&measure.name, None), (&error.to_string()).into())),
+            Err(error) => sweep
+                .measures
+                .iter()
+                .for_each(|measure| add(&Row::of_mean(&measure.name, None), (&error.to_string()).into())),
         }
     }
     table
@@ -98,16 +157,40 @@ fn chart(sweep: &Sweep, name: &'static str, index: usize) -> Chart {
     let axis_title = if unit(&measure.name) == " gp" { format!("{} (gp)", measure.name) } else { measure.name.clone() };
     if let [_, second] = &sweep.overs[..] {
         let label = |value: f64| if percent { figures::rough_percent(value) } else { rough(value, 3) };
-        let cells = (0..sweep.cells.len()).map(|cell| sweep.value(cell, index).map(|point| (point.value, label(point.value)))).collect();
+        let cells = (0..sweep.cells.len())
+            .map(|cell| sweep.value(cell, index).map(|point| (point.value, label(point.value))))
+            .collect();
         let [columns, rows] = [first, second].map(|over| over.values.iter().map(|value| value.text().into()).collect());
         let map = HeatMap { x_title: first.name.clone(), y_title: second.name.clone(), columns, rows, cells, percent };
-        return Chart { name, title: format!("{axis_title}, by {} and {}", first.name, second.name), plot: Plot::HeatMap(map) };
+        return Chart {
+            name,
+            title: format!("{axis_title}, by {} and {}", first.name, second.name),
+            plot: Plot::HeatMap(map),
+        };
     }
     let line = |other: usize| Line {
         name: Over::describe(&sweep.overs[1..], &sweep.cells[other].0[1..].to_vec()),
         points: (0..first.values.len()).map(|position| sweep.value(position * others + other, index)).collect(),
     };
-    let has_spread = sweep.cells.iter().any(|(_, result)| result.as_ref().is_ok_and(|swept| swept.measured[index].is_some_and(|(_, band)| band.is_some())));
-    let lines = Lines { x_title: first.name.clone(), y_title: axis_title, positions: positions(first), percent, lines: (0..others).map(line).collect(), levels: Vec::new() };
-    Chart { name, title: format!("{} by {}{}", measure.name, first.name, if has_spread && others == 1 { ", with the middle 90% of careers" } else { "" }), plot: Plot::Lines(lines) }
+    let has_spread = sweep.cells.iter().any(|(_, result)| {
+        result.as_ref().is_ok_and(|swept| swept.measured[index].is_some_and(|(_, band)| band.is_some()))
+    });
+    let lines = Lines {
+        x_title: first.name.clone(),
+        y_title: axis_title,
+        positions: positions(first),
+        percent,
+        lines: (0..others).map(line).collect(),
+        levels: Vec::new(),
+    };
+    Chart {
+        name,
+        title: format!(
+            "{} by {}{}",
+            measure.name,
+            first.name,
+            if has_spread && others == 1 { ", with the middle 90% of careers" } else { "" }
+        ),
+        plot: Plot::Lines(lines),
+    }
 }

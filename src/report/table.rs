@@ -52,7 +52,8 @@ impl Table {
     pub fn new<S: AsRef<str>>(name: &'static str, columns: impl IntoIterator<Item = S>) -> Self {
         let mut unique: Vec<String> = Vec::new();
         for column in columns {
-            let numbered = (1..).map(|nth| if nth == 1 { column.as_ref().to_owned() } else { format!("{} ({nth})", column.as_ref()) });
+            let numbered = (1..)
+                .map(|nth| if nth == 1 { column.as_ref().to_owned() } else { format!("{} ({nth})", column.as_ref()) });
             unique.extend({ numbered }.find(|name| !unique.contains(name)));
         }
         Table { name, columns: unique, rows: Vec::new(), json_only: 0 }
@@ -75,7 +76,12 @@ impl Table {
                 };
                 return Column::new(name.into(), cells().map(text).collect::<Vec<_>>());
             }
-            Column::new(name.into(), cells().map(|cell| if let Cell::Number(value) = cell { Some(*value) } else { None }).collect::<Vec<_>>())
+            Column::new(
+                name.into(),
+                cells()
+                    .map(|cell| if let Cell::Number(value) = cell { Some(*value) } else { None })
+                    .collect::<Vec<_>>(),
+            )
         };
         let columns = self.columns[..self.columns.len() - self.json_only].iter().enumerate().map(column).collect();
         DataFrame::new(self.rows.len(), columns).map_err(|cause| Error::failed("cannot make the table", cause))
@@ -84,10 +90,14 @@ impl Table {
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         // `CsvWriter` would start a thread pool and clear 8 MB for its header, which takes longer than a small run.
         let columns = &self.columns[..self.columns.len() - self.json_only];
-        let header = Table { rows: vec![columns.iter().map(|name| Cell::Text(name.clone())).collect()], ..Table::new(self.name, columns) };
+        let header = Table {
+            rows: vec![columns.iter().map(|name| Cell::Text(name.clone())).collect()],
+            ..Table::new(self.name, columns)
+        };
         let mut csv = Vec::new();
         for frame in [header.frame_with(spreadsheet_text)?, self.frame_with(spreadsheet_text)?] {
-            let written = CsvSerializer::new(frame.schema().clone(), Default::default()).and_then(|mut serializer| serializer.serialize_to_csv(&frame, &mut csv));
+            let written = CsvSerializer::new(frame.schema().clone(), Default::default())
+                .and_then(|mut serializer| serializer.serialize_to_csv(&frame, &mut csv));
             written.map_err(|cause| Error::failed("cannot write CSV", cause))?;
         }
         Ok(csv)
@@ -106,7 +116,9 @@ impl Table {
             Cell::Truth(truth) => (*truth).into(),
             Cell::Text(text) => text.as_str().into(),
         };
-        let object = |row: &Vec<Cell>| serde_json::Value::Object(self.columns.iter().cloned().zip(row.iter().map(value)).collect()).to_string();
+        let object = |row: &Vec<Cell>| {
+            serde_json::Value::Object(self.columns.iter().cloned().zip(row.iter().map(value)).collect()).to_string()
+        };
         format!("[\n{}\n]\n", self.rows.iter().map(object).collect::<Vec<_>>().join(",\n"))
     }
 }

@@ -45,7 +45,14 @@ impl Economy {
     pub fn of_one_group(scenario: Scenario, count: u64, years: u64) -> Economy {
         let Scenario { careers, seed, .. } = scenario;
         let name = Some(scenario.title.clone()).filter(|title| title != "all").unwrap_or_else(|| "everyone".into());
-        Economy { title: scenario.title.clone(), years, attrition: 0.0, careers, seed, groups: vec![Group { name, count, scenario }] }
+        Economy {
+            title: scenario.title.clone(),
+            years,
+            attrition: 0.0,
+            careers,
+            seed,
+            groups: vec![Group { name, count, scenario }],
+        }
     }
 
     pub fn people(&self) -> u64 {
@@ -58,7 +65,9 @@ impl Economy {
                 return Ok(None);
             }
             top.refuse_newer_format()?;
-            top.only(&TOP_KEYS, |key| GROUP_KEYS.contains(&key).then(|| format!("`{key}` goes under a [[population]]")))?;
+            top.only(&TOP_KEYS, |key| {
+                GROUP_KEYS.contains(&key).then(|| format!("`{key}` goes under a [[population]]"))
+            })?;
             let population = top.require("population", "a group: `[[population]]`, with its `count` and `scenario`")?;
             let mut economy = Economy {
                 title: top.get("title").map_or(Ok(Shelf::name_of(&source.name)), Entry::string)?.into(),
@@ -78,7 +87,9 @@ impl Economy {
     }
 
     fn read_group(&mut self, table: Entry, shelf: &Shelf) -> Result<()> {
-        table.only(&GROUP_KEYS, |key| TOP_KEYS.contains(&key).then(|| format!("`{key}` goes at the top of the file, before any [[population]]")))?;
+        table.only(&GROUP_KEYS, |key| {
+            TOP_KEYS.contains(&key).then(|| format!("`{key}` goes at the top of the file, before any [[population]]"))
+        })?;
         let target = table.require("scenario", "what these people do, as in `scenario = \"potion-shop\"`")?;
         let named = table.get("name").unwrap_or(target);
         let name = named.string()?;
@@ -86,11 +97,17 @@ impl Economy {
             let problem = if name == "all" { "results use that name" } else { "another group has that name" };
             return Err(named.place().error(format!("a group cannot be called `{name}`: {problem}")));
         }
-        let mut scenario = Record::find(target.string()?, shelf, &[]).map_err(|error| error.at(target.place()))?.scenario;
+        let mut scenario =
+            Record::find(target.string()?, shelf, &[]).map_err(|error| error.at(target.place()))?.scenario;
         for (setting, entry) in table.get("set").map(Entry::assignments).transpose()?.unwrap_or_default() {
-            scenario.assign(&scenario.setting(&setting).map_err(|error| error.at(entry.key_place()))?, entry.formula()?)?;
+            scenario
+                .assign(&scenario.setting(&setting).map_err(|error| error.at(entry.key_place()))?, entry.formula()?)?;
         }
-        self.groups.push(Group { name: name.into(), count: table.require("count", "`count = 40`")?.count(1, MAX_PEOPLE)?, scenario });
+        self.groups.push(Group {
+            name: name.into(),
+            count: table.require("count", "`count = 40`")?.count(1, MAX_PEOPLE)?,
+            scenario,
+        });
         Ok(())
     }
 }

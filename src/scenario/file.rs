@@ -10,7 +10,8 @@ use crate::error::{Error, Place, Result, Source};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, Library, Origin, Shelf};
 
-const TOP_KEYS: [&str; 9] = ["title", "rules", "careers", "seed", "character", "house_rules", "career", "plan", "format"];
+const TOP_KEYS: [&str; 9] =
+    ["title", "rules", "careers", "seed", "character", "house_rules", "career", "plan", "format"];
 const CAREER_KEYS: [&str; 2] = ["days", "stop"];
 const STEP_KEYS: [&str; 8] = ["do", "name", "with", "times", "until", "every", "when", "earn"];
 /// The version of the scenario format, which a file may state as `format`.
@@ -57,7 +58,15 @@ impl<'t> Entry<'t> {
 
     pub fn entries(self) -> Result<Vec<Entry<'t>>> {
         let table = self.value.get_ref().as_table().ok_or_else(|| self.needs("a table of names and values"))?;
-        Ok(table.iter().map(|(key, value)| Entry { key: key.get_ref(), key_span: (key.span().start, key.span().end), value, ..self }).collect())
+        Ok(table
+            .iter()
+            .map(|(key, value)| Entry {
+                key: key.get_ref(),
+                key_span: (key.span().start, key.span().end),
+                value,
+                ..self
+            })
+            .collect())
     }
 
     pub fn get(self, key: &str) -> Option<Entry<'t>> {
@@ -80,7 +89,10 @@ impl<'t> Entry<'t> {
 
     /// The elements of an array; anything else counts as an array of one.
     pub fn elements(self) -> Vec<Entry<'t>> {
-        self.value.get_ref().as_array().map_or(vec![self], |array| array.iter().map(|value| Entry { value, ..self }).collect())
+        self.value
+            .get_ref()
+            .as_array()
+            .map_or(vec![self], |array| array.iter().map(|value| Entry { value, ..self }).collect())
     }
 
     pub fn string(self) -> Result<&'t str> {
@@ -94,7 +106,9 @@ impl<'t> Entry<'t> {
             DeValue::Boolean(truth) => truth.to_string(),
             DeValue::Integer(number) if number.radix() == 10 => number.as_str().trim_start_matches('+').into(),
             DeValue::Float(number) => number.as_str().trim_start_matches('+').replace("inf", "unlimited"),
-            DeValue::Array(_) => format!("[{}]", self.elements().into_iter().map(Entry::text).collect::<Result<Vec<_>>>()?.join(", ")),
+            DeValue::Array(_) => {
+                format!("[{}]", self.elements().into_iter().map(Entry::text).collect::<Result<Vec<_>>>()?.join(", "))
+            }
             _ => return Err(self.needs("a number, a list, or a formula in quotes")),
         })
     }
@@ -109,7 +123,9 @@ impl<'t> Entry<'t> {
 
     fn days(self) -> Result<f64> {
         let days = self.formula().ok().and_then(|formula| formula.expr.plain_number());
-        days.filter(|(days, percent)| *days > 0.0 && days.is_finite() && !percent).map(|(days, _)| days).ok_or_else(|| self.needs("a number of days above 0"))
+        days.filter(|(days, percent)| *days > 0.0 && days.is_finite() && !percent)
+            .map(|(days, _)| days)
+            .ok_or_else(|| self.needs("a number of days above 0"))
     }
 
     /// `a.b = 1` nests in TOML, but is one qualified name here.
@@ -117,7 +133,9 @@ impl<'t> Entry<'t> {
         let mut assignments = Vec::new();
         for entry in self.entries()? {
             match entry.entries() {
-                Ok(inner) => assignments.extend(inner.into_iter().map(|inner| (format!("{}.{}", entry.key, inner.key), inner))),
+                Ok(inner) => {
+                    assignments.extend(inner.into_iter().map(|inner| (format!("{}.{}", entry.key, inner.key), inner)))
+                }
                 Err(_) => assignments.push((entry.key.to_owned(), entry)),
             }
         }
@@ -126,7 +144,9 @@ impl<'t> Entry<'t> {
 
     pub fn refuse_newer_format(self) -> Result<()> {
         match self.get("format") {
-            Some(format) if format.count(1, u64::MAX)? > FORMAT => Err(format.place().error("this file is in a newer format than this `downtime` reads")),
+            Some(format) if format.count(1, u64::MAX)? > FORMAT => {
+                Err(format.place().error("this file is in a newer format than this `downtime` reads"))
+            }
             _ => Ok(()),
         }
     }
@@ -137,7 +157,9 @@ impl Scenario {
         Entry::read(source, |top| {
             top.refuse_newer_format()?;
             if top.get("population").is_some() {
-                return Err(Error::new(format!("{} describes an economy", source.name)).hint("run it with `downtime economy`"));
+                return Err(
+                    Error::new(format!("{} describes an economy", source.name)).hint("run it with `downtime economy`")
+                );
             }
             let mut library = Library::default();
             let rules = top.get("rules");
@@ -196,9 +218,12 @@ impl Scenario {
 
     fn read_settings(&mut self, table: Entry, kind: Kind) -> Result<()> {
         for (name, entry) in table.assignments()? {
-            let of_kind = |setting: &Setting| matches!(setting, Setting::Item(item) if self.library.kind(*item) == kind);
+            let of_kind =
+                |setting: &Setting| matches!(setting, Setting::Item(item) if self.library.kind(*item) == kind);
             let setting = self.setting_among(&name, kind.keyword(), of_kind).map_err(|error| {
-                let home = self.home_of(&name).filter(|_| self.setting(&name).is_err() && !error.brief().contains("more than one"));
+                let home = self
+                    .home_of(&name)
+                    .filter(|_| self.setting(&name).is_err() && !error.brief().contains("more than one"));
                 home.into_iter().fold(error.at(entry.key_place()), Error::hint)
             })?;
             if self.formula_of(&setting).is_some() {
@@ -221,7 +246,13 @@ impl Scenario {
                 "times" => step.times = Some(entry.count(0, MAX_CAREERS)?),
                 "every" => step.every = Some(entry.days()?),
                 "when" => step.when = Some(entry.formula()?),
-                "until" => step.until = entry.elements().into_iter().map(|one| Ok((one.string()?.into(), one.place()))).collect::<Result<_>>()?,
+                "until" => {
+                    step.until = entry
+                        .elements()
+                        .into_iter()
+                        .map(|one| Ok((one.string()?.into(), one.place())))
+                        .collect::<Result<_>>()?
+                }
                 "earn" => step.earn = entry.entries()?.into_iter().map(earning).collect::<Result<_>>()?,
                 _ => {}
             }
@@ -233,7 +264,11 @@ impl Scenario {
         table.only(&STEP_KEYS, |key| self.home_of(key))?;
         for entry in table.get("with").map(Entry::entries).transpose()?.unwrap_or_default() {
             let noun = format!("input of `{}`", self.library.name(self.plan[index].activity));
-            let setting = self.setting_among(entry.key, &noun, |setting| matches!(setting, Setting::Input { step, .. } if *step == index));
+            let setting = self.setting_among(
+                entry.key,
+                &noun,
+                |setting| matches!(setting, Setting::Input { step, .. } if *step == index),
+            );
             self.assign(&setting.map_err(|error| error.at(entry.key_place()))?, entry.formula()?)?;
         }
         Ok(())
@@ -253,13 +288,21 @@ impl Scenario {
     /// The scenario as a file's keys and values. `path_of` says how to name each rulebook.
     pub(crate) fn to_table(&self, path_of: impl Fn(&str) -> String) -> toml::Table {
         let value = |formula: &Arc<Formula>| match formula.text() {
-            text if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => text.parse().unwrap_or_else(|_| text.into()),
+            text if text.parse::<i64>().is_ok() || text.parse::<bool>().is_ok() => {
+                text.parse().unwrap_or_else(|_| text.into())
+            }
             text => toml::Value::from(text),
         };
-        let number = |value: f64| if value.fract() == 0.0 && value < 1e15 { toml::Value::from(value as i64) } else { value.into() };
+        let number = |value: f64| {
+            if value.fract() == 0.0 && value < 1e15 { toml::Value::from(value as i64) } else { value.into() }
+        };
         let count = |value: u64| i64::try_from(value).map_or_else(|_| value.to_string().into(), toml::Value::from);
-        let table = |entries: Vec<(String, toml::Value)>| (!entries.is_empty()).then(|| toml::Value::Table(entries.into_iter().collect()));
-        let present = |entries: Vec<(&str, Option<toml::Value>)>| entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect::<Vec<_>>();
+        let table = |entries: Vec<(String, toml::Value)>| {
+            (!entries.is_empty()).then(|| toml::Value::Table(entries.into_iter().collect()))
+        };
+        let present = |entries: Vec<(&str, Option<toml::Value>)>| {
+            entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect::<Vec<_>>()
+        };
         let settings = |kind| {
             let of_kind = self.settings.iter().filter(|(item, _)| self.library.kind(**item) == kind);
             table(of_kind.map(|(item, formula)| (self.library.shortest_name(*item), value(formula))).collect())
@@ -269,7 +312,11 @@ impl Scenario {
                 ("do", Some(self.library.qualified(step.activity).into())),
                 ("name", (step.label != self.library.name(step.activity)).then(|| step.label.clone().into())),
                 ("times", step.times.map(count)),
-                ("until", (!step.until.is_empty()).then(|| step.until.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>().into())),
+                (
+                    "until",
+                    (!step.until.is_empty())
+                        .then(|| step.until.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>().into()),
+                ),
                 ("every", step.every.map(number)),
                 ("when", step.when.as_ref().map(value)),
                 ("with", table(step.inputs.iter().map(|(name, formula)| (name.clone(), value(formula))).collect())),

@@ -13,10 +13,10 @@ use std::sync::Arc;
 
 pub use economy::{DAYS_IN_YEAR, Economy, Group, MAX_PEOPLE, MAX_YEARS};
 pub use over::{Cell, Over, bounds, written};
-pub use variant::Variant;
 pub use record::{Method, Record};
 pub use settings::Setting;
 pub use target::{Repeats, has_extension, parse_count, shipped_scenarios};
+pub use variant::Variant;
 
 use crate::error::{Error, Place};
 use crate::lang::ast::Kind;
@@ -96,16 +96,31 @@ impl Step {
     /// One try of the activity called `name`.
     pub fn new(library: &Library, name: &str, place: Place) -> Result<Self, Error> {
         let (qualifier, bare) = name.rsplit_once('.').map_or((None, name), |(book, bare)| (Some(book), bare));
-        let found = library.find_where(crate::lang::Scope::All { first: None }, qualifier, bare, |kind| kind == Kind::Activity);
+        let found =
+            library.find_where(crate::lang::Scope::All { first: None }, qualifier, bare, |kind| kind == Kind::Activity);
         let activity = found.map_err(|error| error.at(place.clone()))?.ok_or_else(|| {
             let books = quoted_list(library.books().map(|book| &book.name), "or");
-            place.error(format!("there is no activity `{name}` in {books}")).suggest(name, library.items(Kind::Activity).map(|item| library.qualified(item)))
+            place
+                .error(format!("there is no activity `{name}` in {books}"))
+                .suggest(name, library.items(Kind::Activity).map(|item| library.qualified(item)))
         })?;
-        Ok(Step { label: bare.into(), activity, inputs: BTreeMap::new(), times: None, until: Vec::new(), wanted: 1, every: None, when: None, earn: Vec::new(), place })
+        Ok(Step {
+            label: bare.into(),
+            activity,
+            inputs: BTreeMap::new(),
+            times: None,
+            until: Vec::new(),
+            wanted: 1,
+            every: None,
+            when: None,
+            earn: Vec::new(),
+            place,
+        })
     }
 
     pub fn until_success(&mut self, library: &Library) {
-        self.until = library.successes(self.activity).into_iter().map(|name| (name.into(), self.place.clone())).collect();
+        self.until =
+            library.successes(self.activity).into_iter().map(|name| (name.into(), self.place.clone())).collect();
     }
 
     /// The error for a step that lacks required inputs, naming them all.

@@ -33,14 +33,19 @@ pub fn written(value: f64, percent: bool) -> String {
 pub fn bounds(origin: &Origin, name: &str, text: &str) -> Result<(f64, f64, bool)> {
     let place = origin.place(name, text);
     let (low, high) = text.split_once("..").ok_or_else(|| place.error("a range is written `LOW..HIGH`"))?;
-    let end = |end: &str| plain(origin, name, end).ok_or_else(|| place.error("both ends of this range must be numbers"));
+    let end =
+        |end: &str| plain(origin, name, end).ok_or_else(|| place.error("both ends of this range must be numbers"));
     let ((low, low_percent), (high, high_percent)) = (end(low)?, end(high)?);
     if low_percent != high_percent && low != 0.0 && high != 0.0 || low_percent && !high_percent && high > 1.0 {
         return Err(place.error("only one end of this range is a percentage"));
     }
     let percent = low_percent || high_percent;
     if low > high {
-        return Err(place.error("this range runs backwards").hint(format!("did you mean `{}..{}`?", written(high, percent), written(low, percent))));
+        return Err(place.error("this range runs backwards").hint(format!(
+            "did you mean `{}..{}`?",
+            written(high, percent),
+            written(low, percent)
+        )));
     }
     Ok((low, high, percent))
 }
@@ -53,14 +58,21 @@ impl Over {
     /// Reads `level=9..20`, `retry_cost=0%..100%:10%`, `material=gem,mundane`, or `material` for every choice.
     pub fn parse(scenario: &Scenario, text: &str) -> Result<Over> {
         let origin = Origin::flag("--over");
-        let (name, values) = text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
+        let (name, values) =
+            text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
         let setting = scenario.setting(name)?;
         let texts = match values {
-            None => scenario.choices(&setting).ok_or_else(|| Error::new(format!("`{name}` has no fixed choices, so --over needs its values")).hint(format!("write `{name}=LOW..HIGH`, or `{name}=A,B,C`")))?,
+            None => scenario.choices(&setting).ok_or_else(|| {
+                Error::new(format!("`{name}` has no fixed choices, so --over needs its values"))
+                    .hint(format!("write `{name}=LOW..HIGH`, or `{name}=A,B,C`"))
+            })?,
             Some(range) if range.contains("..") => Self::range(&origin, name, range)?,
             Some(list) => Self::list(&origin, name, list)?,
         };
-        Ok(Over { name: name.into(), values: texts.iter().map(|value| Formula::parse(&origin, name, value)).collect::<Result<_>>()? })
+        Ok(Over {
+            name: name.into(),
+            values: texts.iter().map(|value| Formula::parse(&origin, name, value)).collect::<Result<_>>()?,
+        })
     }
 
     fn range(origin: &Origin, name: &str, text: &str) -> Result<Vec<String>> {
@@ -68,7 +80,9 @@ impl Over {
         let ((low, high, percent), place) = (bounds(origin, name, ends)?, origin.place(name, text));
         let step = match step.map(|step| plain(origin, name, step)) {
             None if percent || low.fract() != 0.0 || high.fract() != 0.0 => {
-                return Err(place.error("this range needs a step").hint(format!("write `{ends}:{}`", written((high - low) / 10.0, percent))));
+                return Err(place
+                    .error("this range needs a step")
+                    .hint(format!("write `{ends}:{}`", written((high - low) / 10.0, percent))));
             }
             None => 1.0,
             Some(Some((step, is_percent))) if is_percent != percent && (is_percent || step >= 1.0) => {
@@ -81,7 +95,8 @@ impl Over {
         if steps >= MAX_CELLS as f64 {
             return Err(too_many().at(place));
         }
-        let value = |index: usize| Some(low + step * index as f64).filter(|value| value.abs() > 1e-9 * step).unwrap_or(0.0);
+        let value =
+            |index: usize| Some(low + step * index as f64).filter(|value| value.abs() > 1e-9 * step).unwrap_or(0.0);
         Ok((0..=steps as usize).map(|index| written(value(index), percent)).collect())
     }
 
@@ -93,9 +108,16 @@ impl Over {
             character == ',' && depth == 0
         };
         let parts: Vec<&str> = text.split(at_comma).collect();
-        let is_digits = |part: &str, lengths: std::ops::RangeInclusive<usize>| lengths.contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit());
-        if parts.array_windows().any(|[before, after]| is_digits(after, 3..=3) && (after.starts_with('0') || is_digits(before.trim(), 1..=1) && parts.len() == 2)) {
-            return Err(origin.place(name, text).error("a comma here could mark thousands, or the next value").hint("write thousands without one, and put a space after each comma"));
+        let is_digits = |part: &str, lengths: std::ops::RangeInclusive<usize>| {
+            lengths.contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit())
+        };
+        if parts.array_windows().any(|[before, after]| {
+            is_digits(after, 3..=3) && (after.starts_with('0') || is_digits(before.trim(), 1..=1) && parts.len() == 2)
+        }) {
+            return Err(origin
+                .place(name, text)
+                .error("a comma here could mark thousands, or the next value")
+                .hint("write thousands without one, and put a space after each comma"));
         }
         Ok(parts.into_iter().map(String::from).collect())
     }
@@ -107,14 +129,22 @@ impl Over {
             return Err(Error::new(format!("`{}` is swept twice", overs[twice].name)));
         }
         overs.iter().try_fold(vec![Cell::new()], |cells, over| match cells.len() * over.values.len() {
-            ..=MAX_CELLS => Ok(cells.iter().flat_map(|cell| (0..over.values.len()).map(move |value| [&cell[..], &[value]].concat())).collect()),
+            ..=MAX_CELLS => Ok(cells
+                .iter()
+                .flat_map(|cell| (0..over.values.len()).map(move |value| [&cell[..], &[value]].concat()))
+                .collect()),
             _ => Err(too_many()),
         })
     }
 
     /// "level=9, material=gem".
     pub fn describe(overs: &[Over], cell: &Cell) -> String {
-        overs.iter().zip(cell).map(|(over, value)| format!("{}={}", over.name, over.values[*value].text())).collect::<Vec<_>>().join(", ")
+        overs
+            .iter()
+            .zip(cell)
+            .map(|(over, value)| format!("{}={}", over.name, over.values[*value].text()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -122,14 +152,18 @@ impl Scenario {
     /// This scenario with the values of one cell.
     pub(crate) fn at(&self, overs: &[Over], cell: &Cell) -> Result<Scenario> {
         let mut scenario = self.clone();
-        overs.iter().zip(cell).try_for_each(|(over, value)| scenario.assign(&self.setting(&over.name)?, Arc::clone(&over.values[*value])))?;
+        overs.iter().zip(cell).try_for_each(|(over, value)| {
+            scenario.assign(&self.setting(&over.name)?, Arc::clone(&over.values[*value]))
+        })?;
         Ok(scenario)
     }
 
     pub(crate) fn accepts(&self, setting: &Setting) -> Option<(&Accepts, Version<'_>)> {
         match setting {
             Setting::Item(item) => self.library.accepts(*item),
-            Setting::Input { step, name } => self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner))),
+            Setting::Input { step, name } => {
+                self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner)))
+            }
         }
     }
 
@@ -146,7 +180,10 @@ impl Scenario {
 
     /// The value in force, if it is a plain number, and whether it is a percentage.
     pub(crate) fn number_of(&self, setting: &Setting) -> Option<(f64, bool)> {
-        self.formula_of(setting).map(|formula| &formula.expr).or(self.default_of(setting).map(|(default, _)| default))?.plain_number()
+        self.formula_of(setting)
+            .map(|formula| &formula.expr)
+            .or(self.default_of(setting).map(|(default, _)| default))?
+            .plain_number()
     }
 
     /// This scenario with one setting changed, by a study rather than by the user.

@@ -81,7 +81,9 @@ impl Record {
         let stored: Stored = serde_json::from_str(text).map_err(unreadable)?;
         let shelf = Shelf::Bundle(Arc::new(stored.rulebooks));
         let mut scenario = match &stored.roll {
-            None => Scenario::parse(&Source::new(format!("the scenario in {name}"), stored.scenario.to_string()), &shelf)?,
+            None => {
+                Scenario::parse(&Source::new(format!("the scenario in {name}"), stored.scenario.to_string()), &shelf)?
+            }
             Some(expression) => stored_roll(expression, &stored.scenario, &shelf)?,
         };
         if !(1..=super::MAX_CAREERS).contains(&stored.careers) {
@@ -94,7 +96,8 @@ impl Record {
 
     pub fn to_json(&self) -> String {
         let scenario = &self.scenario;
-        let in_force = |setting: &Setting| Some((scenario.qualified_name(setting), scenario.text_of(setting)?.to_owned()));
+        let in_force =
+            |setting: &Setting| Some((scenario.qualified_name(setting), scenario.text_of(setting)?.to_owned()));
         let mut table = scenario.to_table(str::to_owned);
         table.retain(|key, _| key != "careers" && key != "seed");
         let stored = Stored {
@@ -117,7 +120,8 @@ impl Record {
 /// A roll has rulebooks and settings, but no plan.
 fn stored_roll(expression: &str, table: &toml::Table, shelf: &Shelf) -> Result<Scenario> {
     let mut scenario = Scenario::new(expression, Library::default());
-    for book in table.get("rules").and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str) {
+    for book in table.get("rules").and_then(toml::Value::as_array).into_iter().flatten().filter_map(toml::Value::as_str)
+    {
         scenario.add_rules(shelf, book)?;
     }
     for (name, value) in ["character", "house_rules"].iter().filter_map(|key| table.get(*key)?.as_table()).flatten() {

@@ -13,7 +13,10 @@ use crate::text::quoted_list;
 pub enum Setting {
     /// A rule or a state.
     Item(ItemId),
-    Input { step: usize, name: String },
+    Input {
+        step: usize,
+        name: String,
+    },
 }
 
 impl Scenario {
@@ -26,9 +29,9 @@ impl Scenario {
     pub(crate) fn set_all<'a>(&mut self, flag: &str, assignments: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let (origin, mut seen) = (Origin::flag(flag), Vec::new());
         for assignment in assignments {
-            let (name, value) = assignment
-                .split_once('=')
-                .ok_or_else(|| Error::new(format!("`{flag} {assignment}` has no `=`")).hint("write NAME=VALUE, as in `retry_cost=25%`"))?;
+            let (name, value) = assignment.split_once('=').ok_or_else(|| {
+                Error::new(format!("`{flag} {assignment}` has no `=`")).hint("write NAME=VALUE, as in `retry_cost=25%`")
+            })?;
             let name = name.trim();
             let place = origin.source(name, value.trim()).0.place(0..name.len());
             let setting = self.setting(name).map_err(|error| error.at(place.clone()))?;
@@ -47,8 +50,11 @@ impl Scenario {
 
     /// Every input, state and rule that can be set.
     pub(crate) fn all_settings(&self) -> Vec<Setting> {
-        let inputs = (0..self.plan.len())
-            .flat_map(|step| self.step_inputs(step).into_iter().map(move |(param, _)| Setting::Input { step, name: param.name.text.clone() }));
+        let inputs = (0..self.plan.len()).flat_map(|step| {
+            self.step_inputs(step)
+                .into_iter()
+                .map(move |(param, _)| Setting::Input { step, name: param.name.text.clone() })
+        });
         let items = [Kind::State, Kind::Rule].into_iter().flat_map(|kind| self.library.items(kind)).map(Setting::Item);
         inputs.chain(items).filter(|setting| !self.bare_name(setting).starts_with('_')).collect()
     }
@@ -76,7 +82,9 @@ impl Scenario {
 
     /// Whether `name` means at least one setting.
     pub(crate) fn has_setting(&self, name: &str) -> bool {
-        self.all_settings().iter().any(|setting| self.bare_name(setting) == name || self.qualified_name(setting) == name)
+        self.all_settings()
+            .iter()
+            .any(|setting| self.bare_name(setting) == name || self.qualified_name(setting) == name)
     }
 
     pub(crate) fn setting(&self, name: &str) -> Result<Setting> {
@@ -87,24 +95,38 @@ impl Scenario {
     pub(crate) fn setting_among(&self, name: &str, noun: &str, wanted: impl Fn(&Setting) -> bool) -> Result<Setting> {
         let all = self.all_settings();
         let bare = name.rsplit('.').next().unwrap_or(name);
-        let named = || all.iter().filter(|setting| self.bare_name(setting) == bare && (bare == name || self.qualified_name(setting) == name));
+        let named = || {
+            all.iter().filter(|setting| {
+                self.bare_name(setting) == bare && (bare == name || self.qualified_name(setting) == name)
+            })
+        };
         match named().filter(|setting| wanted(setting)).collect::<Vec<_>>()[..] {
             [only] => Ok(only.clone()),
-            [] if name.starts_with('_') => Err(Error::new(format!("`{name}` cannot be set: a name that starts with `_` is the rulebook's own"))),
+            [] if name.starts_with('_') => {
+                Err(Error::new(format!("`{name}` cannot be set: a name that starts with `_` is the rulebook's own")))
+            }
             [] => {
                 let error = Error::new(format!("there is no {noun} called `{name}`"));
                 let Some(other) = named().next() else {
-                    let spelled = |setting| if bare == name { self.bare_name(setting).into() } else { self.qualified_name(setting) };
-                    return Err(error.suggest::<String>(name, all.iter().filter(|setting| wanted(setting)).map(spelled)));
+                    let spelled = |setting| {
+                        if bare == name { self.bare_name(setting).into() } else { self.qualified_name(setting) }
+                    };
+                    return Err(
+                        error.suggest::<String>(name, all.iter().filter(|setting| wanted(setting)).map(spelled))
+                    );
                 };
                 Err(error.hint(match other {
                     Setting::Input { .. } => format!("`{name}` is an input, which goes under its step's `with`"),
-                    Setting::Item(item) if self.library.kind(*item) == Kind::State => format!("`{name}` is a state, which goes under [character]"),
+                    Setting::Item(item) if self.library.kind(*item) == Kind::State => {
+                        format!("`{name}` is a state, which goes under [character]")
+                    }
                     Setting::Item(_) => format!("`{name}` is a rule, which goes under [house_rules]"),
                 }))
             }
-            ref several => Err(Error::new(format!("`{name}` could mean more than one thing"))
-                .hint(format!("write {}", quoted_list(several.iter().map(|setting| self.qualified_name(setting)), "or")))),
+            ref several => Err(Error::new(format!("`{name}` could mean more than one thing")).hint(format!(
+                "write {}",
+                quoted_list(several.iter().map(|setting| self.qualified_name(setting)), "or")
+            ))),
         }
     }
 
@@ -119,7 +141,9 @@ impl Scenario {
                 let version = self.library.latest(*item);
                 if let Body::Value(value) = &version.declaration.body { Some((value, version)) } else { None }
             }
-            Setting::Input { step, name } => self.param(*step, name).and_then(|(param, owner)| Some((param.default.as_ref()?, owner))),
+            Setting::Input { step, name } => {
+                self.param(*step, name).and_then(|(param, owner)| Some((param.default.as_ref()?, owner)))
+            }
         }
     }
 
@@ -137,7 +161,9 @@ impl Scenario {
     }
 
     pub(crate) fn refuse_slips(&self, setting: &Setting, formula: &Formula) -> Result<()> {
-        formula.refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)))
+        formula.refuse_slips(
+            self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)),
+        )
     }
 
     pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {

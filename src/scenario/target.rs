@@ -22,9 +22,16 @@ pub fn shipped_scenarios() -> impl Iterator<Item = (&'static str, &'static str)>
 pub fn parse_count(text: &str, least: u64, most: u64) -> Result<u64, String> {
     let grouped = text.split(',').skip(1).all(|group| group.len() == 3);
     let text = text.trim().replace([',', '_'], "").to_lowercase();
-    let scale = [("k", 1e3), ("m", 1e6), ("b", 1e9), ("g", 1e9), ("t", 1e12)].into_iter().find(|(suffix, _)| text.ends_with(suffix));
-    let scaled = scale.map_or(text.parse::<f64>(), |(suffix, scale)| text[..text.len() - suffix.len()].parse::<f64>().map(|value| value * scale));
-    let whole = scaled.ok().filter(|value| (0.0..1e18).contains(value) && (value - value.round()).abs() < 1e-3).map(|value| value.round() as u64);
+    let scale = [("k", 1e3), ("m", 1e6), ("b", 1e9), ("g", 1e9), ("t", 1e12)]
+        .into_iter()
+        .find(|(suffix, _)| text.ends_with(suffix));
+    let scaled = scale.map_or(text.parse::<f64>(), |(suffix, scale)| {
+        text[..text.len() - suffix.len()].parse::<f64>().map(|value| value * scale)
+    });
+    let whole = scaled
+        .ok()
+        .filter(|value| (0.0..1e18).contains(value) && (value - value.round()).abs() < 1e-3)
+        .map(|value| value.round() as u64);
     text.parse().ok().or(whole).filter(|count| grouped && (least..=most).contains(count)).ok_or_else(|| match most {
         u64::MAX => format!("a whole number of at least {least}"),
         _ => format!("a whole number from {least} to {}", fixed(most as f64, 0)),
@@ -59,7 +66,11 @@ impl Scenario {
         let Shelf::Folder(folder) = shelf else { return Ok(None) };
         let path = folder.join(target);
         let is_file = has_extension(target, "toml") || !has_extension(target, "rules") && path.is_file();
-        is_file.then(|| Ok((Source::new(path.display().to_string(), read_text(&path, MAX_FILE_BYTES)?), Shelf::beside(&path)))).transpose()
+        is_file
+            .then(|| {
+                Ok((Source::new(path.display().to_string(), read_text(&path, MAX_FILE_BYTES)?), Shelf::beside(&path)))
+            })
+            .transpose()
     }
 
     /// As [`Self::open`] but for saved runs, with `rules` laid over the target's own rulebooks.
@@ -97,23 +108,33 @@ impl Scenario {
     /// The scenario has one step, or none if it stands for a whole rulebook.
     pub(crate) fn recipes(&self) -> Result<(Vec<Scenario>, bool)> {
         if self.plan.len() > 1 {
-            return Err(Error::new(format!("`{}` has {} steps, and an item is priced by one", self.title, self.plan.len())).hint("give --scenario a rulebook, an activity, or a scenario with one step"));
+            return Err(Error::new(format!(
+                "`{}` has {} steps, and an item is priced by one",
+                self.title,
+                self.plan.len()
+            ))
+            .hint("give --scenario a rulebook, an activity, or a scenario with one step"));
         }
         let library = &self.library;
         let mut activities: Vec<_> = library.items(Kind::Activity).collect();
         let own = self.plan.first().map(|step| step.activity);
-        let makers: Vec<_> = activities.iter().copied().filter(|activity| library.successes(*activity).contains(&"made")).collect();
-        let only = if let [only] = if makers.is_empty() { &activities[..] } else { &makers } { Some(*only) } else { None };
+        let makers: Vec<_> =
+            activities.iter().copied().filter(|activity| library.successes(*activity).contains(&"made")).collect();
+        let only =
+            if let [only] = if makers.is_empty() { &activities[..] } else { &makers } { Some(*only) } else { None };
         activities.sort_by_key(|activity| (Some(*activity) != own.or(only), !makers.contains(activity)));
         let recipe = |activity| {
             let name = library.qualified(activity);
             let mut step = Step::new(library, &name, Source::new("the catalogue", name.clone()).place(0..name.len()))?;
             step.until_success(library);
-            step.inputs = self.plan.first().filter(|_| own == Some(activity)).map(|own| own.inputs.clone()).unwrap_or_default();
+            step.inputs =
+                self.plan.first().filter(|_| own == Some(activity)).map(|own| own.inputs.clone()).unwrap_or_default();
             Ok(Scenario { title: name, plan: vec![step], days: None, stop: None, asks: Vec::new(), ..self.clone() })
         };
         match activities.into_iter().map(recipe).collect::<Result<Vec<_>>>()? {
-            recipes if recipes.is_empty() => Err(Error::new(format!("`{}` has no activity to make anything with", self.title))),
+            recipes if recipes.is_empty() => {
+                Err(Error::new(format!("`{}` has no activity to make anything with", self.title)))
+            }
             recipes => Ok((recipes, own.or(only).is_some())),
         }
     }
@@ -130,12 +151,17 @@ impl Scenario {
 
     /// Applies each `NAME=VALUE` to those of `scenarios` that have such a setting. At least one must.
     pub(crate) fn set_where_known(scenarios: &mut [&mut Scenario], assignments: &[String]) -> Result<()> {
-        let knows = |scenario: &Scenario, assignment: &str| scenario.has_setting(assignment.split('=').next().unwrap_or_default().trim());
-        if let Some(stray) = assignments.iter().find(|assignment| !scenarios.iter().any(|scenario| knows(scenario, assignment))) {
+        let knows = |scenario: &Scenario, assignment: &str| {
+            scenario.has_setting(assignment.split('=').next().unwrap_or_default().trim())
+        };
+        if let Some(stray) =
+            assignments.iter().find(|assignment| !scenarios.iter().any(|scenario| knows(scenario, assignment)))
+        {
             scenarios[0].set(stray)?;
         }
         scenarios.iter_mut().try_for_each(|scenario| {
-            let known: Vec<&str> = assignments.iter().map(String::as_str).filter(|assignment| knows(scenario, assignment)).collect();
+            let known: Vec<&str> =
+                assignments.iter().map(String::as_str).filter(|assignment| knows(scenario, assignment)).collect();
             scenario.set_all("--set", known)
         })
     }
@@ -172,10 +198,15 @@ impl Scenario {
             return Ok(());
         }
         let [step] = self.plan.as_mut_slice() else {
-            return Err(Error::new("--times and --until need a target with one step").hint("in a plan, each step has its own `times` and `until`"));
+            return Err(Error::new("--times and --until need a target with one step")
+                .hint("in a plan, each step has its own `times` and `until`"));
         };
         step.times = repeats.times;
-        step.until = repeats.until.iter().map(|name| (name.trim().into(), Source::new("--until", name.clone()).place(0..name.len()))).collect();
+        step.until = repeats
+            .until
+            .iter()
+            .map(|name| (name.trim().into(), Source::new("--until", name.clone()).place(0..name.len())))
+            .collect();
         Ok(())
     }
 }
@@ -188,7 +219,8 @@ fn only_activity(library: &Library, book: &str) -> Result<String> {
     let own = |item: &usize| library.book(library.latest(*item).book).name == book;
     match &library.items(Kind::Activity).filter(own).map(|item| library.qualified(item)).collect::<Vec<_>>()[..] {
         [only] => Ok(only.clone()),
-        [] => Err(Error::new(format!("the rulebook `{book}` has no activity to run")).hint("lay it over a target with --rules")),
+        [] => Err(Error::new(format!("the rulebook `{book}` has no activity to run"))
+            .hint("lay it over a target with --rules")),
         several => Err(Error::new(format!("`{book}` is a rulebook, so it needs an activity"))
             .hint(format!("write {}", crate::text::quoted_list(several, "or")))
             .hint("for a file of your own, name the activity and add `--rules FILE`")),
@@ -201,9 +233,14 @@ fn shipped_activity(name: &str) -> Result<String> {
     for (book, ..) in shipped_rulebooks().filter(|(.., is_house_rule)| !is_house_rule) {
         library.load(&Shelf::shipped_only(), book)?;
     }
-    let found = library.find_where(crate::lang::Scope::All { first: None }, None, name, |kind| kind == Kind::Activity)?;
+    let found =
+        library.find_where(crate::lang::Scope::All { first: None }, None, name, |kind| kind == Kind::Activity)?;
     found.map(|item| library.qualified(item)).ok_or_else(|| {
-        let names = shipped_scenarios().map(|(name, _)| name.to_owned()).chain(library.items(Kind::Activity).map(|item| library.qualified(item)));
-        Error::new(format!("`{name}` is not a file, a shipped scenario or an activity")).suggest(name, names).hint("`downtime rules` lists what is shipped")
+        let names = shipped_scenarios()
+            .map(|(name, _)| name.to_owned())
+            .chain(library.items(Kind::Activity).map(|item| library.qualified(item)));
+        Error::new(format!("`{name}` is not a file, a shipped scenario or an activity"))
+            .suggest(name, names)
+            .hint("`downtime rules` lists what is shipped")
     })
 }

@@ -15,13 +15,24 @@ impl Variant {
     /// Reads settings, house-rule files and at most one scenario, with `;` between them.
     ///
     /// `adjust` does to another scenario what the command's flags did to the base.
-    pub fn parse(base: &Scenario, text: &str, shelf: &Shelf, adjust: impl Fn(&mut Scenario) -> Result<()>) -> Result<Variant> {
+    pub fn parse(
+        base: &Scenario,
+        text: &str,
+        shelf: &Shelf,
+        adjust: impl Fn(&mut Scenario) -> Result<()>,
+    ) -> Result<Variant> {
         let parts = text.split(';').map(str::trim).filter(|part| !part.is_empty());
         let is_file = |part: &str| ["rules", "toml", "json"].iter().any(|extension| has_extension(part, extension));
         let (settings, files): (Vec<&str>, Vec<&str>) = parts.partition(|part| part.contains('=') && !is_file(part));
-        let (books, others): (Vec<&str>, Vec<&str>) = files.into_iter().partition(|part| has_extension(part, "rules") || shipped_rulebooks().any(|(name, ..)| name == *part));
+        let (books, others): (Vec<&str>, Vec<&str>) = files
+            .into_iter()
+            .partition(|part| has_extension(part, "rules") || shipped_rulebooks().any(|(name, ..)| name == *part));
         let mut scenario = match others[..] {
-            [] if settings.is_empty() && books.is_empty() => return Err(Error::new("a --vs is empty").hint("give it settings, as in `--vs retry_cost=25%`, or a file")),
+            [] if settings.is_empty() && books.is_empty() => {
+                return Err(
+                    Error::new("a --vs is empty").hint("give it settings, as in `--vs retry_cost=25%`, or a file")
+                );
+            }
             [] => base.clone(),
             [other] => {
                 let mut other = Record::find(other, shelf, &[])?.scenario;

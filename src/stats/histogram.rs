@@ -59,8 +59,14 @@ impl Histogram {
     pub fn add(&mut self, column: Column, count: usize, vectors: Vectors) {
         match column {
             Column::Same(value) => self.add_many(value, count as u64),
-            Column::Whole(values) => vectors.run(#[inline(always)] || self.add_whole(values)),
-            Column::Real(values) => vectors.run(#[inline(always)] || self.add_each(values)),
+            Column::Whole(values) => vectors.run(
+                #[inline(always)]
+                || self.add_whole(values),
+            ),
+            Column::Real(values) => vectors.run(
+                #[inline(always)]
+                || self.add_each(values),
+            ),
         }
     }
 
@@ -86,7 +92,8 @@ impl Histogram {
             let (window, start) = (&mut self.window[..], self.window_start as i32);
             let (blocks, rest) = values.as_chunks::<BLOCK>();
             // SAFETY: the window has just been widened to hold the lowest and the highest of the values.
-            let mut count = |value: i32| unsafe { *window.get_unchecked_mut(value.wrapping_sub(start) as u32 as usize) += 1 };
+            let mut count =
+                |value: i32| unsafe { *window.get_unchecked_mut(value.wrapping_sub(start) as u32 as usize) += 1 };
             for block in blocks {
                 for value in block {
                     count(*value);
@@ -117,7 +124,9 @@ impl Histogram {
         rest.iter().for_each(|value| self.add_many(value.to_f64(), 1));
         // Keys and homes are worked out with vectors for many blocks, and only then looked at one by one.
         let (mut keys, mut homes) = ([[0; BLOCK]; 16], [[0; BLOCK]; 16]);
-        while self.pages.is_empty() && let Some(some) = blocks.split_off(..blocks.len().min(keys.len())).filter(|some| !some.is_empty()) {
+        while self.pages.is_empty()
+            && let Some(some) = blocks.split_off(..blocks.len().min(keys.len())).filter(|some| !some.is_empty())
+        {
             self.make_room();
             let mask = self.slots.len() as u32 - 1;
             for (index, block) in some.iter().enumerate().map(one_by_one) {
@@ -192,18 +201,26 @@ impl Histogram {
     /// The counts of the values that are kept as they are.
     fn exact_counts(&self) -> impl Iterator<Item = (f64, u64)> {
         let window = (self.window_start..).zip(&self.window).map(|(value, count)| (value as f64, *count));
-        window.chain(self.slots.iter().map(|(bits, count)| (f64::from_bits(*bits), *count))).filter(|(_, count)| *count > 0)
+        window
+            .chain(self.slots.iter().map(|(bits, count)| (f64::from_bits(*bits), *count)))
+            .filter(|(_, count)| *count > 0)
     }
 
     /// The count of each bucket, by the bits of its lowest value.
     fn bucket_counts(&self) -> impl Iterator<Item = (u64, u64)> {
         let pages = (0_u64..).zip(&self.pages).filter_map(|(page, buckets)| Some((page, buckets.as_ref()?)));
-        pages.flat_map(|(page, buckets)| (0_u64..).zip(buckets.iter()).map(move |(bucket, count)| (page << 52 | bucket << (52 - BUCKET_BITS), *count)))
+        pages.flat_map(|(page, buckets)| {
+            (0_u64..)
+                .zip(buckets.iter())
+                .map(move |(bucket, count)| (page << 52 | bucket << (52 - BUCKET_BITS), *count))
+        })
     }
 
     /// The distribution of all that these histograms hold, and its lowest and highest value.
     pub fn merge(parts: &[&Histogram]) -> (Distribution, (f64, f64)) {
-        let exact = Distribution::new(parts.iter().flat_map(|part| part.exact_counts()).map(|(value, count)| (value, count as f64)).collect());
+        let exact = Distribution::new(
+            parts.iter().flat_map(|part| part.exact_counts()).map(|(value, count)| (value, count as f64)).collect(),
+        );
         if exact.points.len() <= MOST_DISTINCT && parts.iter().all(|part| part.pages.is_empty()) {
             let extremes = (exact.percentile(0.0), exact.points.last().map_or(f64::NAN, |(value, _)| *value));
             return (exact, extremes);
@@ -217,8 +234,11 @@ impl Histogram {
         }
         let (low, high) = all.extremes.unwrap_or_default();
         // Zero and infinity have pages to themselves, and stay as they are.
-        let middle = |lowest: u64| f64::from_bits(if f64::from_bits(lowest).is_normal() { lowest | 1 << (51 - BUCKET_BITS) } else { lowest });
-        let points = all.bucket_counts().map(|(lowest, count)| (middle(lowest).max(low).min(high), count as f64)).collect();
+        let middle = |lowest: u64| {
+            f64::from_bits(if f64::from_bits(lowest).is_normal() { lowest | 1 << (51 - BUCKET_BITS) } else { lowest })
+        };
+        let points =
+            all.bucket_counts().map(|(lowest, count)| (middle(lowest).max(low).min(high), count as f64)).collect();
         (Distribution { is_bucketed: true, ..Distribution::new(points) }, (low, high))
     }
 }

@@ -35,7 +35,8 @@ impl Estimate {
 pub fn wilson(share: f64, trials: f64) -> (f64, f64) {
     let lower = |share: f64| {
         let pull = Z95 * Z95 / trials;
-        let bound = (share + pull / 2.0 - Z95 * (share * (1.0 - share) / trials + pull / (4.0 * trials)).sqrt()) / (1.0 + pull);
+        let bound =
+            (share + pull / 2.0 - Z95 * (share * (1.0 - share) / trials + pull / (4.0 * trials)).sqrt()) / (1.0 + pull);
         // For the first few events Wilson's bound is too tight; these are Poisson's (Brown, Cai and DasGupta, 2001).
         let poisson = [0.0, 0.0513, 0.3554, 0.8177].get((share * trials).round() as usize);
         poisson.map_or(bound, |events| bound.min(events / trials)).max(0.0)
@@ -64,5 +65,9 @@ pub fn fieller(top: Estimate, bottom: Estimate, covariance: f64) -> Option<(f64,
     let b = top.mean * bottom.mean - Z95 * Z95 * covariance;
     let c = top.mean * top.mean - top_spread;
     let root = (b * b - a * c).max(0.0).sqrt();
-    Some(if a > 0.0 { ((b - root) / a, (b + root) / a) } else { ((c / (b + root)).min(top.mean / bottom.mean), f64::INFINITY) })
+    Some(if a > 0.0 {
+        ((b - root) / a, (b + root) / a)
+    } else {
+        ((c / (b + root)).min(top.mean / bottom.mean), f64::INFINITY)
+    })
 }

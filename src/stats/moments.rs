@@ -75,7 +75,13 @@ macro_rules! with_values {
 
 /// Adds `terms` of each career's two values to `sums`.
 #[inline(always)]
-fn accumulate<const N: usize>(sums: &mut [[f64; BLOCK]], count: usize, a: impl Values, b: impl Values, terms: impl Fn(f64, f64) -> [f64; N]) {
+fn accumulate<const N: usize>(
+    sums: &mut [[f64; BLOCK]],
+    count: usize,
+    a: impl Values,
+    b: impl Values,
+    terms: impl Fn(f64, f64) -> [f64; N],
+) {
     let mut totals: [[f64; BLOCK]; N] = std::array::from_fn(|term| sums[term]);
     for index in (0..count / BLOCK).map(one_by_one) {
         let (a, b) = (a.block(index), b.block(index));
@@ -105,11 +111,24 @@ impl Sums {
         }
     }
 
-    pub fn add_pairs<'c>(&mut self, products: &Products, column: impl Fn(usize) -> Column<'c>, count: usize, vectors: Vectors) {
+    pub fn add_pairs<'c>(
+        &mut self,
+        products: &Products,
+        column: impl Fn(usize) -> Column<'c>,
+        count: usize,
+        vectors: Vectors,
+    ) {
         for (position, &(first, second)) in products.pairs.iter().enumerate() {
-            let (origins, sums) = ([first, second].map(|index| products.origins[index]), &mut self.lanes[2 * products.origins.len() + position..]);
+            let (origins, sums) = (
+                [first, second].map(|index| products.origins[index]),
+                &mut self.lanes[2 * products.origins.len() + position..],
+            );
             let columns = [column(first), column(second)];
-            if !columns.iter().zip(origins).any(|(column, origin)| matches!(column, Column::Same(value) if *value == origin)) {
+            if !columns
+                .iter()
+                .zip(origins)
+                .any(|(column, origin)| matches!(column, Column::Same(value) if *value == origin))
+            {
                 with_values!(columns[0], a => with_values!(columns[1], b => vectors.run(#[inline(always)] || {
                     accumulate(sums, count, a, b, |a, b| [(a - origins[0]) * (b - origins[1])]);
                 })));
@@ -119,7 +138,10 @@ impl Sums {
 
     /// Ends the stretch, and starts afresh.
     pub fn take(&mut self, careers: u64) -> Moments {
-        Moments { careers, sums: self.lanes.iter_mut().map(|lanes| std::mem::replace(lanes, [0.0; BLOCK]).iter().sum()).collect() }
+        Moments {
+            careers,
+            sums: self.lanes.iter_mut().map(|lanes| std::mem::replace(lanes, [0.0; BLOCK]).iter().sum()).collect(),
+        }
     }
 }
 
@@ -150,7 +172,8 @@ impl Moments {
         let pair = || products.pairs.iter().position(|pair| *pair == (a.min(b), a.max(b)));
         let position = if a == b { 2 * a + 1 } else { 2 * products.origins.len() + pair()? };
         let careers = self.careers as f64;
-        (self.careers > 1).then(|| (self.sums[position] - self.sums[2 * a] * (self.sums[2 * b] / careers)) / (careers - 1.0))
+        (self.careers > 1)
+            .then(|| (self.sums[position] - self.sums[2 * a] * (self.sums[2 * b] / careers)) / (careers - 1.0))
     }
 
     /// The standard error of a weighted sum of means, which is what the delta method needs.
@@ -163,6 +186,10 @@ impl Moments {
             }
         }
         // What is left when the terms cancel is rounding, not chance.
-        Some(if variance.is_finite() && variance <= 1e-13 * size { 0.0 } else { (variance / self.careers as f64).sqrt() })
+        Some(if variance.is_finite() && variance <= 1e-13 * size {
+            0.0
+        } else {
+            (variance / self.careers as f64).sqrt()
+        })
     }
 }

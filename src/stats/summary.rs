@@ -1,7 +1,7 @@
 //! The figures of one run, whichever engine found them.
 
-use super::interval::{self, Estimate};
 use super::Distribution;
+use super::interval::{self, Estimate};
 use crate::compile::{Layout, MetricKind, RatioKind, StepLayout};
 use crate::error::{Error, Result};
 use crate::program::SLACK;
@@ -43,7 +43,15 @@ pub struct Row {
 
 impl Row {
     pub fn of_mean(name: &str, estimate: Option<Estimate>) -> Row {
-        Row::of(&Figure { name: name.into(), kind: None, is_share: false, estimate, interval: None, total: None, unsettled: false })
+        Row::of(&Figure {
+            name: name.into(),
+            kind: None,
+            is_share: false,
+            estimate,
+            interval: None,
+            total: None,
+            unsettled: false,
+        })
     }
 
     pub fn of(figure: &Figure) -> Row {
@@ -51,7 +59,11 @@ impl Row {
         let [p5, p25, p50, p75, p95, p99] = [0.05, 0.25, 0.5, 0.75, 0.95, 0.99].map(|share| figure.percentile(share));
         let (mean, error) = (estimate.map(|estimate| estimate.mean), estimate.and_then(|estimate| estimate.error));
         let (std_dev, min, max) = total.map_or((None, None, None), |total| (total.std_dev, total.min, total.max));
-        Row { name: figure.name.clone(), values: [mean, error, std_dev, min, p5, p25, p50, p75, p95, p99, max].map(|value| value.unwrap_or(f64::NAN)) }
+        Row {
+            name: figure.name.clone(),
+            values: [mean, error, std_dev, min, p5, p25, p50, p75, p95, p99, max]
+                .map(|value| value.unwrap_or(f64::NAN)),
+        }
     }
 }
 
@@ -69,7 +81,12 @@ pub struct Summary {
 
 impl Summary {
     /// `ratio` gives a ratio's standard error and the covariance of its two means.
-    pub fn new(layout: &Layout, careers: Option<u64>, totals: &[Total], ratio: impl Fn(usize, usize) -> Option<(f64, f64)>) -> Result<Summary> {
+    pub fn new(
+        layout: &Layout,
+        careers: Option<u64>,
+        totals: &[Total],
+        ratio: impl Fn(usize, usize) -> Option<(f64, f64)>,
+    ) -> Result<Summary> {
         let mut figures = Vec::new();
         for metric in &layout.metrics {
             let total = &totals[metric.output];
@@ -86,23 +103,50 @@ impl Summary {
                 None => total.mean.interval(),
             };
             let unsettled = !is_counted && careers.is_some_and(|careers| is_unsettled(total, careers as f64));
-            figures.push(Figure { name: metric.name.clone(), kind: Some(metric.kind), is_share, estimate: Some(total.mean), interval, total: Some(total.clone()), unsettled });
+            figures.push(Figure {
+                name: metric.name.clone(),
+                kind: Some(metric.kind),
+                is_share,
+                estimate: Some(total.mean),
+                interval,
+                total: Some(total.clone()),
+                unsettled,
+            });
         }
         for row in &layout.ratios {
             let (top, bottom) = (&totals[row.numerator], &totals[row.denominator]);
             let spread = ratio(row.numerator, row.denominator).filter(|(error, _)| error.is_finite());
-            let estimate = (bottom.mean.mean > 0.0).then(|| Estimate { mean: top.mean.mean / bottom.mean.mean, error: spread.map(|(error, _)| error) });
+            let estimate = (bottom.mean.mean > 0.0)
+                .then(|| Estimate { mean: top.mean.mean / bottom.mean.mean, error: spread.map(|(error, _)| error) });
             let is_share = row.kind == RatioKind::Rate;
             let interval = estimate.and_then(|estimate| match careers {
-                Some(careers) if is_share => Some(interval::rate(estimate, careers as f64 * bottom.nonzero.unwrap_or(1.0))),
+                Some(careers) if is_share => {
+                    Some(interval::rate(estimate, careers as f64 * bottom.nonzero.unwrap_or(1.0)))
+                }
                 Some(_) if estimate.error != Some(0.0) => interval::fieller(top.mean, bottom.mean, spread?.1),
                 _ => estimate.interval(),
             });
             let unsettled = !is_share && careers.is_some_and(|careers| is_unsettled(top, careers as f64));
-            figures.push(Figure { name: row.name.clone(), kind: None, is_share, estimate, interval, total: None, unsettled });
+            figures.push(Figure {
+                name: row.name.clone(),
+                kind: None,
+                is_share,
+                estimate,
+                interval,
+                total: None,
+                unsettled,
+            });
         }
-        let reasons = layout.steps.iter().flat_map(|step| step.reasons.iter().map(|(reason, output)| (step.label.clone(), reason.clone(), totals[*output].mean.mean)));
-        Ok(Summary { careers, left_out: 0.0, figures, steps: layout.steps.clone(), unable: reasons.filter(|(.., times)| *times > 0.0).collect() })
+        let reasons = layout.steps.iter().flat_map(|step| {
+            step.reasons.iter().map(|(reason, output)| (step.label.clone(), reason.clone(), totals[*output].mean.mean))
+        });
+        Ok(Summary {
+            careers,
+            left_out: 0.0,
+            figures,
+            steps: layout.steps.clone(),
+            unable: reasons.filter(|(.., times)| *times > 0.0).collect(),
+        })
     }
 
     pub fn figure(&self, name: &str) -> Option<&Figure> {
@@ -120,8 +164,10 @@ impl Summary {
 
     /// Why nothing happened, if every step that ran was unable.
     pub fn why_nothing_happened(&self) -> Option<String> {
-        let tried = self.figures.iter().any(|figure| figure.kind == Some(MetricKind::Tries) && self.mean(&figure.name) > 0.0);
-        let reasons: Vec<String> = self.unable.iter().map(|(step, reason, _)| format!("`{step}` is unable: {reason}")).collect();
+        let tried =
+            self.figures.iter().any(|figure| figure.kind == Some(MetricKind::Tries) && self.mean(&figure.name) > 0.0);
+        let reasons: Vec<String> =
+            self.unable.iter().map(|(step, reason, _)| format!("`{step}` is unable: {reason}")).collect();
         (!tried && !reasons.is_empty()).then(|| reasons.join("; "))
     }
 

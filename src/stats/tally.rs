@@ -34,7 +34,8 @@ impl Tally {
         }
         self.count += values.len() as f64;
         let offsets = values.iter().map(|value| value - self.origin);
-        (self.sum, self.squares) = offsets.fold((self.sum, self.squares), |(sum, squares), offset| (sum + offset, squares + offset * offset));
+        (self.sum, self.squares) =
+            offsets.fold((self.sum, self.squares), |(sum, squares), offset| (sum + offset, squares + offset * offset));
         let whole: Vec<i32> = values.iter().map(|value| *value as i32).collect();
         let is_whole = whole.iter().zip(values).all(|(whole, value)| f64::from(*whole) == *value);
         self.histogram.add(if is_whole { Column::Whole(&whole) } else { Column::Real(values) }, values.len(), vectors);

@@ -42,17 +42,33 @@ pub struct Judged {
 
 pub fn compare(question: &Question, progress: &Progress) -> Result<Vec<Comparison>> {
     let labels = |scenario: &Scenario| scenario.plan.iter().map(|step| step.label.clone()).collect::<Vec<_>>();
-    if let Some(stranger) = question.variants.iter().find(|variant| !labels(&variant.scenario).iter().any(|label| labels(&question.base).contains(label))) {
-        return Err(Error::new(format!("`{}` has no step in common with the target", stranger.name)).hint("steps are matched by label, so give them the same `name`"));
+    if let Some(stranger) = question
+        .variants
+        .iter()
+        .find(|variant| !labels(&variant.scenario).iter().any(|label| labels(&question.base).contains(label)))
+    {
+        return Err(Error::new(format!("`{}` has no step in common with the target", stranger.name))
+            .hint("steps are matched by label, so give them the same `name`"));
     }
-    let scenarios: Vec<&Scenario> = std::iter::once(&question.base).chain(question.variants.iter().map(|variant| &variant.scenario)).collect();
+    let scenarios: Vec<&Scenario> =
+        std::iter::once(&question.base).chain(question.variants.iter().map(|variant| &variant.scenario)).collect();
     scenarios.iter().try_for_each(|scenario| check_rulebooks(scenario))?;
     let at = |cell: Cell| {
-        let scenarios = scenarios.iter().map(|scenario| scenario.at(&question.overs, &cell)).collect::<Result<Vec<_>>>()?;
+        let scenarios =
+            scenarios.iter().map(|scenario| scenario.at(&question.overs, &cell)).collect::<Result<Vec<_>>>()?;
         compare_at(question, scenarios, cell, progress)
     };
-    let comparisons: Vec<Comparison> = Over::cells(&question.base, &question.overs)?.into_par_iter().map(at).collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
-    let sides = || comparisons.iter().flat_map(|comparison| std::iter::once(&comparison.base).chain(comparison.variants.iter().map(|judged| &judged.side)));
+    let comparisons: Vec<Comparison> = Over::cells(&question.base, &question.overs)?
+        .into_par_iter()
+        .map(at)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .collect::<Result<_>>()?;
+    let sides = || {
+        comparisons.iter().flat_map(|comparison| {
+            std::iter::once(&comparison.base).chain(comparison.variants.iter().map(|judged| &judged.side))
+        })
+    };
     match sides().find_map(|side| side.as_ref().err()) {
         Some(error) if sides().all(Result::is_err) => Err(error.clone()),
         _ => Ok(comparisons),
@@ -61,33 +77,60 @@ pub fn compare(question: &Question, progress: &Progress) -> Result<Vec<Compariso
 
 /// If any side earns, all report a profit, and a profit per day.
 fn compile_alike(scenarios: &mut [Scenario], method: &Method) -> Result<Vec<Compiled>> {
-    let mut programs = scenarios.iter().map(|scenario| compile(scenario, purpose(method))).collect::<Result<Vec<_>>>()?;
+    let mut programs =
+        scenarios.iter().map(|scenario| compile(scenario, purpose(method))).collect::<Result<Vec<_>>>()?;
     let any_earns = programs.iter().any(|compiled| compiled.layout.metric("profit").is_some());
     for (scenario, compiled) in scenarios.iter_mut().zip(&mut programs).filter(|_| any_earns) {
         if compiled.layout.metric("profit").is_none() {
             *compiled = compile(&Scenario { reports_profit: true, ..scenario.clone() }, purpose(method))?;
         }
         if let (Some(profit), Some(days)) = (compiled.layout.metric("profit"), compiled.layout.metric("days")) {
-            let ratio = Ratio { name: PROFIT_PER_DAY.into(), kind: RatioKind::Amount, numerator: profit.output, denominator: days.output };
+            let ratio = Ratio {
+                name: PROFIT_PER_DAY.into(),
+                kind: RatioKind::Amount,
+                numerator: profit.output,
+                denominator: days.output,
+            };
             compiled.layout.ratios.push(ratio);
         }
     }
     Ok(programs)
 }
 
-fn compare_at(question: &Question, mut scenarios: Vec<Scenario>, cell: Cell, progress: &Progress) -> Result<Comparison> {
+fn compare_at(
+    question: &Question,
+    mut scenarios: Vec<Scenario>,
+    cell: Cell,
+    progress: &Progress,
+) -> Result<Comparison> {
     let programs = compile_alike(&mut scenarios, &question.method)?;
     question.measures.iter().try_for_each(|measure| measure.check(programs.iter().map(|compiled| &compiled.layout)))?;
-    let everything: Vec<Measure> = programs.iter().flat_map(|compiled| compiled.layout.names()).map(Measure::new).chain(question.measures.iter().cloned()).collect();
-    let mut sides = measure(&scenarios[0], &programs.iter().collect::<Vec<_>>(), &question.method, Some(&everything), progress)?;
+    let everything: Vec<Measure> = programs
+        .iter()
+        .flat_map(|compiled| compiled.layout.names())
+        .map(Measure::new)
+        .chain(question.measures.iter().cloned())
+        .collect();
+    let mut sides =
+        measure(&scenarios[0], &programs.iter().collect::<Vec<_>>(), &question.method, Some(&everything), progress)?;
     let (base, mut levels) = (sides.remove(0), Levels::of(&scenarios[0], &programs[0], &question.method, progress));
     let judged = |((side, scenario), compiled): ((Side, &Scenario), &Compiled)| {
         let verdict = judge(&base, &side, question.tolerance);
-        let changed = scenario.settings.iter().filter(|(item, formula)| scenarios[0].settings.get(item).is_none_or(|old| old.text() != formula.text()));
-        let why_not = changed.filter(|_| verdict.ruling == Ruling::NoEffect).filter_map(|(item, _)| why_unread(scenario, compiled, *item)).collect();
+        let changed = scenario
+            .settings
+            .iter()
+            .filter(|(item, formula)| scenarios[0].settings.get(item).is_none_or(|old| old.text() != formula.text()));
+        let why_not = changed
+            .filter(|_| verdict.ruling == Ruling::NoEffect)
+            .filter_map(|(item, _)| why_unread(scenario, compiled, *item))
+            .collect();
         let cost = verdict.findings.iter().find(|finding| finding.aspect == Aspect::Gold && finding.base.mean > 0.0);
-        let clear = cost.filter(|cost| cost.gain.mean.abs() > cost.gain.margin().max(0.002 / question.tolerance) && question.overs.is_empty());
-        let levels = clear.and_then(|cost| Some((cost.step.clone(), levels.as_mut()?.worth(&cost.step, cost.variant.mean / cost.base.mean)?)));
+        let clear = cost.filter(|cost| {
+            cost.gain.mean.abs() > cost.gain.margin().max(0.002 / question.tolerance) && question.overs.is_empty()
+        });
+        let levels = clear.and_then(|cost| {
+            Some((cost.step.clone(), levels.as_mut()?.worth(&cost.step, cost.variant.mean / cost.base.mean)?))
+        });
         Judged { side, verdict, why_not, levels }
     };
     let variants = sides.into_iter().zip(&scenarios[1..]).zip(&programs[1..]).map(judged).collect();

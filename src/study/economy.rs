@@ -52,19 +52,27 @@ struct Series(Vec<(usize, String)>);
 
 impl Series {
     fn index(&mut self, group: usize, name: &str) -> usize {
-        self.0.iter().position(|(known_group, known)| (*known_group, known.as_str()) == (group, name)).unwrap_or_else(|| {
-            self.0.push((group, name.into()));
-            self.0.len() - 1
-        })
+        self.0.iter().position(|(known_group, known)| (*known_group, known.as_str()) == (group, name)).unwrap_or_else(
+            || {
+                self.0.push((group, name.into()));
+                self.0.len() - 1
+            },
+        )
     }
 }
 
 pub fn economy(economy: &Economy, progress: &Progress) -> Result<Outlook> {
     let (years, everyone) = (economy.years as usize, economy.groups.len());
     let worlds = (economy.careers / economy.people()).max(FEWEST_WORLDS);
-    let in_group = |group: &Group, error: Error| if everyone > 1 { error.hint(format!("this is in the group `{}`", group.name)) } else { error };
+    let in_group = |group: &Group, error: Error| {
+        if everyone > 1 { error.hint(format!("this is in the group `{}`", group.name)) } else { error }
+    };
     let mut notes = Vec::new();
-    let programs = economy.groups.iter().map(|group| prepare(economy, group, &mut notes).map_err(|error| in_group(group, error))).collect::<Result<Vec<_>>>()?;
+    let programs = economy
+        .groups
+        .iter()
+        .map(|group| prepare(economy, group, &mut notes).map_err(|error| in_group(group, error)))
+        .collect::<Result<Vec<_>>>()?;
     let (mut series, mut crews, vectors) = (Series::default(), Vec::new(), Vectors::chosen()?);
     // With one group, `all` is that group, and is not worked out twice.
     let all = if everyone == 1 { 0 } else { everyone };
@@ -73,16 +81,30 @@ pub fn economy(economy: &Economy, progress: &Progress) -> Result<Outlook> {
         batch.single().career(1, &mut ()).map_err(|error| in_group(group, error))?;
         let mut feeds = |name: &Option<String>| {
             let ends_in = |outcome| name.as_ref().is_some_and(|name| name.ends_with(outcome));
-            let names = name.as_deref().into_iter().chain(ends_in(".made").then_some(MADE)).chain(ends_in(".cursed").then_some(CURSED));
-            names.flat_map(|name| [index, all].into_iter().take(everyone.min(2)).map(move |group| (group, name))).map(|(group, name)| series.index(group, name)).collect()
+            let names = name
+                .as_deref()
+                .into_iter()
+                .chain(ends_in(".made").then_some(MADE))
+                .chain(ends_in(".cursed").then_some(CURSED));
+            names
+                .flat_map(|name| [index, all].into_iter().take(everyone.min(2)).map(move |group| (group, name)))
+                .map(|(group, name)| series.index(group, name))
+                .collect()
         };
         crews.push(Crew { group, batch, feeds: totals.iter().map(&mut feeds).collect() });
     }
-    let stocks: Vec<[usize; 4]> = (0..=all).map(|group| [MADE, CURSED, STOCKS[0], STOCKS[1]].map(|name| series.index(group, name))).collect();
+    let stocks: Vec<[usize; 4]> =
+        (0..=all).map(|group| [MADE, CURSED, STOCKS[0], STOCKS[1]].map(|name| series.index(group, name))).collect();
     let world = World { crews: &crews, years, series: series.0.len(), stocks, kept: 1.0 - economy.attrition };
     progress.expect(worlds.saturating_mul(economy.people()));
     let spreads = world.tally(worlds, vectors, progress)?;
-    let mut groups: Vec<(String, Vec<_>)> = economy.groups.iter().map(|group| group.name.as_str()).chain(["all"]).map(|name| (name.into(), Vec::new())).collect();
+    let mut groups: Vec<(String, Vec<_>)> = economy
+        .groups
+        .iter()
+        .map(|group| group.name.as_str())
+        .chain(["all"])
+        .map(|name| (name.into(), Vec::new()))
+        .collect();
     for ((group, name), figures) in series.0.into_iter().zip(spreads.chunks(years + 2)) {
         groups[group].1.push((name, figures.to_vec()));
     }
@@ -98,12 +120,24 @@ fn prepare(economy: &Economy, group: &Group, notes: &mut Vec<String>) -> Result<
     check_rulebooks(&scenario)?;
     let compiled = compile(&scenario, Purpose::Yearly(economy.years as u32))?;
     notes.extend(unread_settings(&scenario, &compiled));
-    notes.extend(scenario.stop.iter().map(|stop| format!("Each of `{}` retires once `{}` holds.", group.name, stop.text())));
+    notes.extend(
+        scenario.stop.iter().map(|stop| format!("Each of `{}` retires once `{}` holds.", group.name, stop.text())),
+    );
     let can_be_unable = |(_, output): &&(String, usize)| compiled.program.outputs[*output] != Operand::ZERO;
     for step in &compiled.layout.steps {
-        notes.extend(step.reasons.iter().filter(can_be_unable).map(|(reason, _)| format!("Some of `{}` may be unable at `{}`: {reason}.", group.name, step.label)));
+        notes.extend(
+            step.reasons
+                .iter()
+                .filter(can_be_unable)
+                .map(|(reason, _)| format!("Some of `{}` may be unable at `{}`: {reason}.", group.name, step.label)),
+        );
     }
-    let is_shown = |name: &String| compiled.layout.metric(name).is_some_and(|metric| matches!(metric.kind, MetricKind::Ledger | MetricKind::Outcome));
+    let is_shown = |name: &String| {
+        compiled
+            .layout
+            .metric(name)
+            .is_some_and(|metric| matches!(metric.kind, MetricKind::Ledger | MetricKind::Outcome))
+    };
     let totals = compiled.noted.iter().map(|name| Some(name.clone()).filter(is_shown)).collect();
     Ok((compiled, totals))
 }
@@ -128,16 +162,26 @@ impl World<'_> {
     fn tally(&self, worlds: u64, vectors: Vectors, progress: &Progress) -> Result<Vec<Spread>> {
         let fewest_people = self.crews.iter().map(|crew| crew.group.count).min().unwrap_or(1);
         let per_task = (TASK_CAREERS / fewest_people).min((TASK_FIGURES / self.figures()) as u64).clamp(1, worlds / 16);
-        let tasks_per_wave = (WAVE_FIGURES as u64 / (per_task * self.figures() as u64)).max(2 * rayon::current_num_threads() as u64);
+        let tasks_per_wave =
+            (WAVE_FIGURES as u64 / (per_task * self.figures() as u64)).max(2 * rayon::current_num_threads() as u64);
         let mut tallies = vec![Tally::default(); self.figures()];
         for first in (0..worlds).step_by((per_task * tasks_per_wave) as usize) {
-            let tasks: Vec<Range<u64>> = (first..worlds).step_by(per_task as usize).take(tasks_per_wave as usize).map(|start| start..worlds.min(start + per_task)).collect();
+            let tasks: Vec<Range<u64>> = (first..worlds)
+                .step_by(per_task as usize)
+                .take(tasks_per_wave as usize)
+                .map(|start| start..worlds.min(start + per_task))
+                .collect();
             let runners = || self.crews.iter().map(|crew| crew.batch.runner(crew.batch.lanes())).collect::<Vec<_>>();
-            let wave: Vec<Result<Vec<f64>>> = tasks.into_par_iter().map_init(runners, |runners, worlds| self.simulate(runners, worlds, progress)).collect();
+            let wave: Vec<Result<Vec<f64>>> = tasks
+                .into_par_iter()
+                .map_init(runners, |runners, worlds| self.simulate(runners, worlds, progress))
+                .collect();
             let wave = wave.into_iter().collect::<Result<Vec<_>>>()?;
             tallies.par_iter_mut().enumerate().for_each_init(Vec::new, |values, (figure, tally)| {
                 values.clear();
-                wave.iter().for_each(|task| values.extend(task.chunks(task.len() / self.figures()).nth(figure).unwrap_or_default()));
+                wave.iter().for_each(|task| {
+                    values.extend(task.chunks(task.len() / self.figures()).nth(figure).unwrap_or_default())
+                });
                 tally.add(values, vectors);
             });
         }
@@ -156,11 +200,17 @@ impl World<'_> {
                 let careers = before..(before + crew.batch.lanes() as u64).min(worlds.end * people);
                 book.first_rows.clear();
                 for world in careers.start / people..=(careers.end - 1) / people {
-                    book.first_rows.resize((careers.end.min((world + 1) * people) - before) as usize, (world - before / people) as usize * rows);
+                    book.first_rows.resize(
+                        (careers.end.min((world + 1) * people) - before) as usize,
+                        (world - before / people) as usize * rows,
+                    );
                 }
                 book.sums.resize((book.first_rows[book.first_rows.len() - 1] + rows) * totals, 0.0);
                 progress.proceed().and_then(|()| runner.run_into(before + 1, &mut book, progress))?;
-                sums[(before / people - worlds.start) as usize * rows * totals..].iter_mut().zip(&book.sums).for_each(|(sum, more)| *sum += more);
+                sums[(before / people - worlds.start) as usize * rows * totals..]
+                    .iter_mut()
+                    .zip(&book.sums)
+                    .for_each(|(sum, more)| *sum += more);
                 progress.advance(careers.end - before);
             }
             for (total, feeds) in crew.feeds.iter().enumerate() {
@@ -169,19 +219,23 @@ impl World<'_> {
                     for year in 0..rows {
                         // Two sums of the same amounts can differ in their last bits.
                         let gain = so_far(year) - year.checked_sub(1).map_or(0.0, so_far);
-                        figures[at(series, year, world)] += if gain.abs() > 1e-12 * so_far(year).abs() { gain } else { 0.0 };
+                        figures[at(series, year, world)] +=
+                            if gain.abs() > 1e-12 * so_far(year).abs() { gain } else { 0.0 };
                     }
                     figures[at(series, rows, world)] += so_far(self.years - 1);
                 }
             }
         }
-        for (&[made, cursed, in_circulation, cursed_in_circulation], world) in self.stocks.iter().flat_map(|stock| (0..count).map(move |world| (stock, world))) {
+        for (&[made, cursed, in_circulation, cursed_in_circulation], world) in
+            self.stocks.iter().flat_map(|stock| (0..count).map(move |world| (stock, world)))
+        {
             let (mut items, mut cursed_items) = (0.0, 0.0);
             for year in 0..self.years {
                 items = items * self.kept + figures[at(made, year, world)] + figures[at(cursed, year, world)];
                 cursed_items = cursed_items * self.kept + figures[at(cursed, year, world)];
                 for period in [year, rows] {
-                    (figures[at(in_circulation, period, world)], figures[at(cursed_in_circulation, period, world)]) = (items, cursed_items);
+                    (figures[at(in_circulation, period, world)], figures[at(cursed_in_circulation, period, world)]) =
+                        (items, cursed_items);
                 }
             }
         }

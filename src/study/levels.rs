@@ -29,9 +29,18 @@ impl<'s> Levels<'s> {
     /// `None` unless the plan reads a `level` that is a plain number.
     pub fn of(scenario: &Scenario, compiled: &Compiled, method: &'s Method, progress: &'s Progress) -> Option<Self> {
         let library = &scenario.library;
-        let setting = Setting::Item(library.items(Kind::State).find(|item| library.name(*item) == "level" && compiled.reads.contains(item))?);
+        let setting = Setting::Item(
+            library.items(Kind::State).find(|item| library.name(*item) == "level" && compiled.reads.contains(item))?,
+        );
         let careers = (scenario.careers / SHARE_OF_CAREERS).max(FEWEST_CAREERS).min(scenario.careers);
-        Some(Levels { level: scenario.number_of(&setting)?.0, scenario: Scenario { careers, ..scenario.clone() }, setting, method, progress, costs: BTreeMap::new() })
+        Some(Levels {
+            level: scenario.number_of(&setting)?.0,
+            scenario: Scenario { careers, ..scenario.clone() },
+            setting,
+            method,
+            progress,
+            costs: BTreeMap::new(),
+        })
     }
 
     fn cost(&mut self, step: &str, change: i32) -> Option<f64> {
@@ -39,7 +48,9 @@ impl<'s> Levels<'s> {
             let scenario = self.scenario.with(&self.setting, &(self.level + f64::from(change)).to_string()).ok()?;
             let compiled = compile(&scenario, purpose(self.method)).ok()?;
             let side = measure(&scenario, &[&compiled], self.method, None, self.progress).ok()?.pop()?.ok()?;
-            let cost = |label: &String| Some((label.clone(), Measure::new(&format!("{label}.gold_per_success")).of(&side.summary)?.mean));
+            let cost = |label: &String| {
+                Some((label.clone(), Measure::new(&format!("{label}.gold_per_success")).of(&side.summary)?.mean))
+            };
             Some(scenario.plan.iter().filter_map(|step| cost(&step.label)).collect())
         };
         self.costs.entry(change).or_insert_with(|| run().unwrap_or_default()).get(step).copied()

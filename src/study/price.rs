@@ -87,31 +87,47 @@ pub fn price(catalogue: Catalogue, terms: Terms, progress: &Progress) -> Result<
     for item in &catalogue.items {
         numbers.push(item.recipe.as_ref().map_err(Error::clone).map(|(recipe, settings)| {
             let values: Vec<_> = settings.iter().map(|(setting, formula)| (setting, formula.text())).collect();
-            *first_alike.entry((*recipe, values, item.list_price.as_ref().ok().map(|price| price.to_bits()))).or_insert_with(|| {
-                distinct.push(item);
-                distinct.len() - 1
-            })
+            *first_alike
+                .entry((*recipe, values, item.list_price.as_ref().ok().map(|price| price.to_bits())))
+                .or_insert_with(|| {
+                    distinct.push(item);
+                    distinct.len() - 1
+                })
         }));
     }
     progress.expect((distinct.len() * cells.len()) as u64);
     let work_out = |job: usize| {
-        let cost = progress.proceed().and_then(|()| cost_of(&catalogue, distinct[job / cells.len()], &terms, &cells[job % cells.len()]));
+        let cost = progress
+            .proceed()
+            .and_then(|()| cost_of(&catalogue, distinct[job / cells.len()], &terms, &cells[job % cells.len()]));
         progress.advance(1);
         match cost {
             Err(error) if !is_local(&error) && error.kind() != ErrorKind::TooBigToSolve => Err(error),
             cost => Ok(cost),
         }
     };
-    let worked: Vec<Result<Cost>> = (0..distinct.len() * cells.len()).into_par_iter().map(work_out).collect::<Result<_>>()?;
+    let worked: Vec<Result<Cost>> =
+        (0..distinct.len() * cells.len()).into_par_iter().map(work_out).collect::<Result<_>>()?;
     let free = worked.iter().flatten().flat_map(|cost| cost.free.iter().cloned()).collect();
-    let costs = numbers.iter().flat_map(|number| (0..cells.len()).map(|cell| number.clone().and_then(|number| worked[number * cells.len() + cell].clone()))).collect();
+    let costs = numbers
+        .iter()
+        .flat_map(|number| {
+            (0..cells.len()).map(|cell| number.clone().and_then(|number| worked[number * cells.len() + cell].clone()))
+        })
+        .collect();
     Ok(Prices { catalogue, terms, cells, costs, free })
 }
 
 /// Exact where that is quick, with the distribution of `gold` if it fits too; else sampled.
 fn summarise(scenario: &Scenario, terms: &Terms, with_spread: bool) -> Result<(Summary, Compiled)> {
     let (compiled, quiet) = (compile(scenario, Purpose::Solve)?, Progress::default());
-    match solve(scenario, &compiled, if terms.exact { Effort::FULL } else { Effort::QUICK }, |name| with_spread && name == "gold", &quiet) {
+    match solve(
+        scenario,
+        &compiled,
+        if terms.exact { Effort::FULL } else { Effort::QUICK },
+        |name| with_spread && name == "gold",
+        &quiet,
+    ) {
         Err(error) if error.kind() == ErrorKind::TooBigToSolve && !terms.exact => {
             let compiled = compile(scenario, Purpose::Sample)?;
             Ok((to_precision(scenario, &compiled, PRECISION, &[], &quiet, &mut Vec::new())?, compiled))
@@ -132,13 +148,19 @@ fn cost_of(catalogue: &Catalogue, item: &Item, terms: &Terms, cell: &Cell) -> Re
     }
     (scenario.plan[0].times, scenario.plan[0].wanted) = (None, terms.batch);
     let no_chance = || Error::new("no chance of success");
-    let (summary, compiled) = summarise(&scenario, terms, true).map_err(|error| if error.kind() == ErrorKind::Runaway && first_try(&once) == 0.0 { no_chance() } else { error })?;
+    let (summary, compiled) = summarise(&scenario, terms, true).map_err(|error| {
+        if error.kind() == ErrorKind::Runaway && first_try(&once) == 0.0 { no_chance() } else { error }
+    })?;
     let of_step = |what| summary.of_step(&summary.steps[0], what);
-    let [gold, days] = ["gold_per_success", "days_per_success"].map(|what| of_step(what).and_then(|figure| figure.estimate).ok_or_else(no_chance));
+    let [gold, days] = ["gold_per_success", "days_per_success"]
+        .map(|what| of_step(what).and_then(|figure| figure.estimate).ok_or_else(no_chance));
     let (gold, days) = (gold?, days?);
     let break_even = gold.mean + terms.wage * days.mean;
     let (gold_p95, loss_chance) = spread(&scenario, &summary, terms, item.list_price.as_ref().ok().copied())?;
-    let is_free = |item: &&usize| ["cost", "price", "fee", "tuition"].iter().any(|word| scenario.library.name(**item).contains(word)) && scenario.number_of(&Setting::Item(**item)).is_some_and(|(value, percent)| value == 0.0 && !percent);
+    let is_free = |item: &&usize| {
+        ["cost", "price", "fee", "tuition"].iter().any(|word| scenario.library.name(**item).contains(word))
+            && scenario.number_of(&Setting::Item(**item)).is_some_and(|(value, percent)| value == 0.0 && !percent)
+    };
     Ok(Cost {
         gold,
         gold_p95,
@@ -154,15 +176,26 @@ fn cost_of(catalogue: &Catalogue, item: &Item, terms: &Terms, cell: &Cell) -> Re
 
 fn first_try(once: &Summary) -> f64 {
     let step = &once.steps[0];
-    step.outcomes.iter().filter(|(_, is_success)| *is_success).fold(0.0, |sum, (name, _)| sum + once.mean(&format!("{}.{name}", step.label)))
+    step.outcomes
+        .iter()
+        .filter(|(_, is_success)| *is_success)
+        .fold(0.0, |sum, (name, _)| sum + once.mean(&format!("{}.{name}", step.label)))
 }
 
 /// One item's gold at the 95th percentile, and the chance that its gold and wages come to more than the list price.
-fn spread(scenario: &Scenario, summary: &Summary, terms: &Terms, list_price: Option<f64>) -> Result<(Option<f64>, Option<f64>)> {
+fn spread(
+    scenario: &Scenario,
+    summary: &Summary,
+    terms: &Terms,
+    list_price: Option<f64>,
+) -> Result<(Option<f64>, Option<f64>)> {
     let (batch, takings) = (terms.batch as f64, list_price.map(|price| price * terms.batch as f64));
     let known = summary.figure("gold").and_then(|gold| gold.total.as_ref()?.distribution.as_ref());
     if let Some(gold) = known.filter(|gold| takings.is_none() || terms.wage == 0.0 && !gold.is_bucketed) {
-        return Ok((Some(gold.percentile(0.95) / batch), takings.map(|takings| (1e5 * gold.share_where(|gold| gold > takings + SLACK)).round() / 1e5)));
+        return Ok((
+            Some(gold.percentile(0.95) / batch),
+            takings.map(|takings| (1e5 * gold.share_where(|gold| gold > takings + SLACK)).round() / 1e5),
+        ));
     }
     let mut scenario = Scenario { careers: SPREAD_CAREERS.min(scenario.careers), ..scenario.clone() };
     takings.map_or(Ok(()), |takings| scenario.ask(&format!("gold + {} * days > {takings}", terms.wage)))?;
@@ -171,5 +204,8 @@ fn spread(scenario: &Scenario, summary: &Summary, terms: &Terms, list_price: Opt
     compiled.layout.ratios.clear();
     let sampled = sample(&scenario, &compiled, scenario.careers, &Progress::default(), |_| false)?;
     let p95 = known.map(|gold| gold.percentile(0.95)).or_else(|| sampled.figure("gold")?.percentile(0.95));
-    Ok((p95.map(|gold| gold / batch), scenario.asks.last().filter(|_| takings.is_some()).map(|ask| sampled.mean(ask.text()))))
+    Ok((
+        p95.map(|gold| gold / batch),
+        scenario.asks.last().filter(|_| takings.is_some()).map(|ask| sampled.mean(ask.text())),
+    ))
 }

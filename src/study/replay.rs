@@ -51,21 +51,36 @@ pub fn replay(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<J
     };
     let compiled = compile(scenario, Purpose::Narrate)?;
     let single = Single::new(&compiled.program, Luck::new(scenario.seed));
-    let mut scribe = Scribe { scenario, lines: &compiled.lines, drafts: Vec::new(), rolled_in: vec![None; single.registers()], skipped: 0 };
+    let mut scribe = Scribe {
+        scenario,
+        lines: &compiled.lines,
+        drafts: Vec::new(),
+        rolled_in: vec![None; single.registers()],
+        skipped: 0,
+    };
     let outputs = single.career(career, &mut scribe);
     let mut entries = scribe.entries();
-    let totals: Result<Vec<_>> = outputs.map(|outputs| compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), outputs[metric.output])).collect());
+    let totals: Result<Vec<_>> = outputs.map(|outputs| {
+        compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), outputs[metric.output])).collect()
+    });
     match &totals {
         Ok(totals) => {
             let total = |name: &str| totals.iter().find(|(metric, _)| metric == name).map_or(0.0, |(_, value)| *value);
             let (days, gold) = (total("days"), total("gold"));
             // The run sums `gold` step by step, which can differ from the running total in its last bits.
-            entries.iter_mut().filter(|entry| (entry.gold - gold).abs() <= 1e-12 * gold.abs()).for_each(|entry| entry.gold = gold);
+            entries
+                .iter_mut()
+                .filter(|entry| (entry.gold - gold).abs() <= 1e-12 * gold.abs())
+                .for_each(|entry| entry.gold = gold);
             entries.push(Entry { days, gold, step: String::new(), text: "The career ends.".into() });
         }
         Err(_) if entries.len() > KEPT_OF_A_FAILURE => {
             entries.truncate(KEPT_OF_A_FAILURE);
-            entries.push(Entry { step: String::new(), text: "And so on, until the career fails.".into(), ..entries[KEPT_OF_A_FAILURE - 1].clone() });
+            entries.push(Entry {
+                step: String::new(),
+                text: "And so on, until the career fails.".into(),
+                ..entries[KEPT_OF_A_FAILURE - 1].clone()
+            });
         }
         Err(_) => {}
     }
@@ -104,7 +119,12 @@ impl Witness for Scribe<'_> {
             }
         }
         let step = line.step.map(|step| self.scenario.plan[step].label.clone()).unwrap_or_default();
-        self.drafts.push(Some(Entry { days: registers[values[0]] + 0.0, gold: registers[values[1]] + 0.0, step, text }));
+        self.drafts.push(Some(Entry {
+            days: registers[values[0]] + 0.0,
+            gold: registers[values[1]] + 0.0,
+            step,
+            text,
+        }));
     }
 }
 
@@ -124,7 +144,8 @@ impl Scribe<'_> {
             idles || goes_on
         });
         if let Some(last) = entries.last().filter(|_| self.skipped > 0) {
-            let text = format!("The journal is full, and leaves out {}.", crate::text::count(self.skipped, "more line"));
+            let text =
+                format!("The journal is full, and leaves out {}.", crate::text::count(self.skipped, "more line"));
             entries.push(Entry { step: String::new(), text, ..last.clone() });
         }
         entries
@@ -133,10 +154,16 @@ impl Scribe<'_> {
 
 /// The number of the career that `pick` describes; of equals, the lowest.
 fn search(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<u64> {
-    let (Pick::Worst(name) | Pick::Best(name) | Pick::Median(name) | Pick::Within(name, ..)) = pick else { return Ok(1) };
+    let (Pick::Worst(name) | Pick::Best(name) | Pick::Median(name) | Pick::Within(name, ..)) = pick else {
+        return Ok(1);
+    };
     let compiled = compile(scenario, Purpose::Sample)?;
     Measure::mean_of(name).check(std::iter::once(&compiled.layout))?;
-    let output = compiled.layout.metric(name).ok_or_else(|| Error::new(format!("`{name}` is a ratio over all careers, so no one career has it")))?.output;
+    let output = compiled
+        .layout
+        .metric(name)
+        .ok_or_else(|| Error::new(format!("`{name}` is a ratio over all careers, so no one career has it")))?
+        .output;
     progress.expect(scenario.careers * if matches!(pick, Pick::Median(_)) { 2 } else { 1 });
     let good = if more_is_better(name, &compiled) { 1.0 } else { -1.0 };
     let median = match pick {
@@ -164,7 +191,9 @@ fn search(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<u64> 
                 progress.proceed().and_then(|()| runner.run(before + 1, count as usize, progress))?;
                 progress.advance(count);
                 let values = runner.output(output);
-                Ok((0..count).map(|lane| (distance(values.at(lane as usize)), before + 1 + lane)).fold((f64::INFINITY, 1), nearer))
+                Ok((0..count)
+                    .map(|lane| (distance(values.at(lane as usize)), before + 1 + lane))
+                    .fold((f64::INFINITY, 1), nearer))
             },
         );
         nearest = nearer(nearest, in_batches.try_reduce(|| (f64::INFINITY, 1), |a, b| Ok::<_, Error>(nearer(a, b)))?);
@@ -179,6 +208,9 @@ fn nearer(earlier: (f64, u64), later: (f64, u64)) -> (f64, u64) {
 
 /// A player wants income, successes and what he ends up with; everything else is a cost.
 fn more_is_better(metric: &str, compiled: &Compiled) -> bool {
-    let successes = compiled.layout.steps.iter().flat_map(|step| step.outcomes.iter().filter(|(_, success)| *success).map(|(name, _)| format!("{}.{name}", step.label)));
-    matches!(metric, "profit" | "earned" | "value") || metric.starts_with("final.") || { successes }.any(|name| name == metric)
+    let successes = compiled.layout.steps.iter().flat_map(|step| {
+        step.outcomes.iter().filter(|(_, success)| *success).map(|(name, _)| format!("{}.{name}", step.label))
+    });
+    matches!(metric, "profit" | "earned" | "value") || metric.starts_with("final.") || { successes }
+        .any(|name| name == metric)
 }

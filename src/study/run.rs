@@ -33,6 +33,11 @@ impl Run {
         self.summary.figure(metric)?.estimate
     }
 
+    /// The 95% interval around that mean, which also holds for ratios and for rare or unseen outcomes.
+    pub fn interval(&self, metric: &str) -> Option<(f64, f64)> {
+        self.summary.figure(metric)?.interval
+    }
+
     /// The smallest value of a metric with at least `share` of the careers at or below it.
     pub fn percentile(&self, metric: &str, share: f64) -> Option<f64> {
         self.summary.figure(metric)?.percentile(share)
@@ -50,13 +55,19 @@ pub fn run(scenario: &Scenario, method: &Method, progress: &Progress) -> Result<
             sample(scenario, &compiled, scenario.careers, progress, |_| false)?
         }
         Method::Exact => solve(scenario, &compiled, Effort::FULL, |_| true, progress)?,
-        Method::Precision { within, metrics } => to_precision(scenario, &compiled, *within, metrics, progress, &mut notes)?,
+        Method::Precision { within, metrics } => {
+            to_precision(scenario, &compiled, *within, metrics, progress, &mut notes)?
+        }
     };
     finish(scenario, method, summary, notes)
 }
 
 /// As [`run`] by sampling, but offers `partial` the results so far, early on and whenever the careers have doubled.
-pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl FnMut(&dyn Fn() -> Result<Run>)) -> Result<Run> {
+pub fn run_in_stages(
+    scenario: &Scenario,
+    progress: &Progress,
+    mut partial: impl FnMut(&dyn Fn() -> Result<Run>),
+) -> Result<Run> {
     check_rulebooks(scenario)?;
     let compiled = compile(scenario, Purpose::Sample)?;
     let notes = unread_settings(scenario, &compiled);
@@ -70,7 +81,12 @@ pub fn run_in_stages(scenario: &Scenario, progress: &Progress, mut partial: impl
 fn finish(scenario: &Scenario, method: &Method, summary: Summary, notes: Vec<String>) -> Result<Run> {
     match summary.why_nothing_happened() {
         Some(reason) => Err(Error::of_kind(ErrorKind::Runaway, reason)),
-        None => Ok(Run { scenario: Scenario { careers: summary.careers.unwrap_or(scenario.careers), ..scenario.clone() }, method: method.clone(), summary, notes }),
+        None => Ok(Run {
+            scenario: Scenario { careers: summary.careers.unwrap_or(scenario.careers), ..scenario.clone() },
+            method: method.clone(),
+            summary,
+            notes,
+        }),
     }
 }
 
@@ -100,7 +116,13 @@ pub fn unread_settings(scenario: &Scenario, compiled: &Compiled) -> Vec<String> 
 }
 
 /// Samples the scenario's careers, pausing at `first_look` and each doubling of it to ask `enough` about the summary so far.
-pub fn sample(scenario: &Scenario, compiled: &Compiled, first_look: u64, progress: &Progress, mut enough: impl FnMut(&Summary) -> bool) -> Result<Summary> {
+pub fn sample(
+    scenario: &Scenario,
+    compiled: &Compiled,
+    first_look: u64,
+    progress: &Progress,
+    mut enough: impl FnMut(&Summary) -> bool,
+) -> Result<Summary> {
     let programs = [compiled];
     let batches = batches(&programs, Luck::new(scenario.seed))?;
     let mut sampler = Sampler::new(&programs, &batches).map_err(|(_, error)| error)?;
@@ -118,7 +140,8 @@ pub fn sample(scenario: &Scenario, compiled: &Compiled, first_look: u64, progres
 
 /// The careers that it would take for a metric's 95% margin to come within that share of its mean.
 fn careers_needed(summary: &Summary, compiled: &Compiled, name: &str, within: f64) -> f64 {
-    let is_constant = compiled.layout.metric(name).is_some_and(|metric| compiled.program.outputs[metric.output].constant().is_some());
+    let is_constant =
+        compiled.layout.metric(name).is_some_and(|metric| compiled.program.outputs[metric.output].constant().is_some());
     let careers = summary.careers.unwrap_or(0) as f64;
     match summary.figure(name).and_then(|figure| Some((figure.estimate?, figure.unsettled))) {
         _ if is_constant => 0.0,
@@ -130,36 +153,59 @@ fn careers_needed(summary: &Summary, compiled: &Compiled, name: &str, within: f6
     }
 }
 
-pub fn to_precision(scenario: &Scenario, compiled: &Compiled, within: f64, metrics: &[String], progress: &Progress, notes: &mut Vec<String>) -> Result<Summary> {
+pub fn to_precision(
+    scenario: &Scenario,
+    compiled: &Compiled,
+    within: f64,
+    metrics: &[String],
+    progress: &Progress,
+    notes: &mut Vec<String>,
+) -> Result<Summary> {
     let defaults = if scenario.value.is_some() { &["value"][..] } else { &["gold", "days"] };
-    let metrics: Vec<&str> = if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
+    let metrics: Vec<&str> =
+        if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
     metrics.iter().try_for_each(|name| Measure::mean_of(name).check(std::iter::once(&compiled.layout)))?;
     let needed = |summary: &Summary, name: &str| careers_needed(summary, compiled, name, within);
     let mut expected = 0;
     let summary = sample(scenario, compiled, FIRST_LOOK, progress, |summary| {
         let most = metrics.iter().map(|name| needed(summary, name)).fold(0.0, f64::max);
-        let planned = (most.min(scenario.careers as f64) as u64).next_power_of_two().min(scenario.careers).max(expected);
+        let planned =
+            (most.min(scenario.careers as f64) as u64).next_power_of_two().min(scenario.careers).max(expected);
         progress.expect(planned - std::mem::replace(&mut expected, planned));
         most <= summary.careers.unwrap_or(0) as f64
     })?;
     let careers = summary.careers.unwrap_or(0);
     for name in metrics.iter().filter(|name| needed(&summary, name) > careers as f64) {
         let outlook = match needed(&summary, name) {
-            f64::INFINITY if summary.mean(name) == 0.0 => "its mean is 0 so far, and no share of 0 can be reached".into(),
+            f64::INFINITY if summary.mean(name) == 0.0 => {
+                "its mean is 0 so far, and no share of 0 can be reached".into()
+            }
             f64::INFINITY => "its mean has not settled".into(),
             careers => format!("that would take about {}; raise --careers", count(careers as u64, "career")),
         };
-        notes.push(format!("The precision of {}% was not met for `{name}` at the cap of {}: {outlook}.", significant(within * 100.0, 6), count(careers, "career")));
+        notes.push(format!(
+            "The precision of {}% was not met for `{name}` at the cap of {}: {outlook}.",
+            significant(within * 100.0, 6),
+            count(careers, "career")
+        ));
     }
     Ok(summary)
 }
 
 /// Solves a program that was compiled for it, with the distributions of the metrics that `wanted` picks.
-pub fn solve(scenario: &Scenario, compiled: &Compiled, effort: Effort, wanted: impl Fn(&str) -> bool, progress: &Progress) -> Result<Summary> {
+pub fn solve(
+    scenario: &Scenario,
+    compiled: &Compiled,
+    effort: Effort,
+    wanted: impl Fn(&str) -> bool,
+    progress: &Progress,
+) -> Result<Summary> {
     // One sampled career finds a loop that never ends much sooner than following all of them would.
     Single::new(&compiled.program, Luck::new(scenario.seed)).career(1, &mut ())?;
-    let metrics = compiled.layout.metrics.iter().filter(|metric| metric.kind != MetricKind::Share && wanted(&metric.name));
-    let solution = exact::solve(&compiled.program, &metrics.map(|metric| metric.output).collect::<Vec<_>>(), effort, progress)?;
+    let metrics =
+        compiled.layout.metrics.iter().filter(|metric| metric.kind != MetricKind::Share && wanted(&metric.name));
+    let solution =
+        exact::solve(&compiled.program, &metrics.map(|metric| metric.output).collect::<Vec<_>>(), effort, progress)?;
     let total = |odds: exact::Odds| Total {
         mean: Estimate::exact(tidy(odds.mean)),
         std_dev: odds.std_dev.map(tidy),
@@ -169,7 +215,10 @@ pub fn solve(scenario: &Scenario, compiled: &Compiled, effort: Effort, wanted: i
         distribution: odds.points.map(Distribution::new),
     };
     let totals: Vec<Total> = solution.outputs.into_iter().map(total).collect();
-    Ok(Summary { left_out: solution.left_out, ..Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))? })
+    Ok(Summary {
+        left_out: solution.left_out,
+        ..Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))?
+    })
 }
 
 /// Drops the last digits, which are only rounding, so that the mean of a d20 reads 10.5.

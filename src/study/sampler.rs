@@ -14,7 +14,7 @@ use crate::engine::batch::{Batch, Column, Runner, Vectors};
 use crate::error::{Error, Result};
 use crate::program::luck::Luck;
 use crate::program::{Operand, SLACK};
-use crate::stats::{Estimate, Histogram, Moments, Products, Sums, Summary, Total};
+use crate::stats::{Estimate, Histogram, Moments, Products, Summary, Sums, Total};
 
 /// The careers in one stretch.
 pub const STRETCH: u64 = 4096;
@@ -22,7 +22,10 @@ pub const STRETCH: u64 = 4096;
 /// What is tallied for each career.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Series {
-    Output { program: usize, output: usize },
+    Output {
+        program: usize,
+        output: usize,
+    },
     /// One series less another, both of them outputs.
     Difference(usize, usize),
 }
@@ -59,7 +62,9 @@ pub fn batches<'p>(programs: &[&'p Compiled], luck: Luck) -> Result<Vec<Batch<'p
 impl<'b> Sampler<'b> {
     /// Runs career 1 at once, so that a plan which always fails is refused without a wait.
     pub fn new(programs: &'b [&'b Compiled], batches: &'b [Batch<'b>]) -> Result<Self, Failure> {
-        let first_career = (0..).zip(batches).map(|(program, batch)| batch.single().career(1, &mut ()).map_err(|error| (program, error)));
+        let first_career = (0..)
+            .zip(batches)
+            .map(|(program, batch)| batch.single().career(1, &mut ()).map_err(|error| (program, error)));
         Ok(Sampler {
             programs,
             batches,
@@ -94,7 +99,11 @@ impl<'b> Sampler<'b> {
     }
 
     pub fn track_difference(&mut self, from: usize, less: usize) -> usize {
-        self.track(Series::Difference(from, less), difference(self.products.origins[from], self.products.origins[less]), false)
+        self.track(
+            Series::Difference(from, less),
+            difference(self.products.origins[from], self.products.origins[less]),
+            false,
+        )
     }
 
     pub fn track_together(&mut self, series: &[usize]) {
@@ -107,7 +116,12 @@ impl<'b> Sampler<'b> {
         for output in 0..compiled.program.outputs.len() {
             self.track_output(program, output, false);
         }
-        for metric in compiled.layout.metrics.iter().filter(|metric| with_percentiles(&metric.name) && metric.kind != MetricKind::Share) {
+        for metric in compiled
+            .layout
+            .metrics
+            .iter()
+            .filter(|metric| with_percentiles(&metric.name) && metric.kind != MetricKind::Share)
+        {
             self.track_output(program, metric.output, true);
         }
         for ratio in &compiled.layout.ratios {
@@ -140,7 +154,10 @@ impl<'b> Sampler<'b> {
             return self.stretch(before, count, progress).inspect_err(|_| _ = failed_at.fetch_min(before, Relaxed));
         }
         let half = count.next_power_of_two() / 2;
-        let (earlier, later) = rayon::join(|| self.run(before, half, progress, failed_at), || self.run(before + half, count - half, progress, failed_at));
+        let (earlier, later) = rayon::join(
+            || self.run(before, half, progress, failed_at),
+            || self.run(before + half, count - half, progress, failed_at),
+        );
         Ok(earlier?.and(later?))
     }
 
@@ -186,7 +203,12 @@ impl<'b> Sampler<'b> {
             sums.add_column(&self.products, index, column, careers, self.vectors);
             histograms[index].iter_mut().for_each(|histogram| histogram.add(column, careers, self.vectors));
         }
-        sums.add_pairs(&self.products, |index| output(index).unwrap_or(Column::Real(&differences[index])), careers, self.vectors);
+        sums.add_pairs(
+            &self.products,
+            |index| output(index).unwrap_or(Column::Real(&differences[index])),
+            careers,
+            self.vectors,
+        );
     }
 
     pub fn mean(&self, series: usize) -> f64 {
@@ -199,9 +221,11 @@ impl<'b> Sampler<'b> {
     }
 
     pub fn total(&self, series: usize) -> Total {
-        let workers: Vec<_> = self.workers.iter().map(|worker| worker.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+        let workers: Vec<_> =
+            self.workers.iter().map(|worker| worker.lock().unwrap_or_else(PoisonError::into_inner)).collect();
         let parts = workers.iter().filter_map(|worker| worker.as_ref()?.histograms[series].as_ref());
-        let (distribution, extremes) = self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();
+        let (distribution, extremes) =
+            self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();
         let error = self.error(&[(series, 1.0)]);
         Total {
             mean: Estimate { mean: self.mean(series), error },
@@ -215,7 +239,8 @@ impl<'b> Sampler<'b> {
 
     pub fn summary(&self, program: usize) -> Result<Summary> {
         let compiled = self.programs[program];
-        let series: Vec<usize> = (0..compiled.program.outputs.len()).map(|output| self.known[&self.series_of(program, output)]).collect();
+        let series: Vec<usize> =
+            (0..compiled.program.outputs.len()).map(|output| self.known[&self.series_of(program, output)]).collect();
         let totals: Vec<Total> = series.iter().map(|series| self.total(*series)).collect();
         Summary::new(&compiled.layout, Some(self.careers()), &totals, |top, bottom| {
             let (top, bottom) = (series[top], series[bottom]);

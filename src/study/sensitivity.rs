@@ -44,13 +44,26 @@ pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progre
     check_rulebooks(scenario)?;
     let base = compile(scenario, purpose(method))?;
     wanted.check(std::iter::once(&base.layout))?;
-    let moves = base.reads.iter().filter(|item| !scenario.library.name(**item).starts_with('_')).flat_map(|item| moves(scenario, *item).into_iter().map(|(value, direction)| (*item, value, direction)));
+    let moves = base
+        .reads
+        .iter()
+        .filter(|item| !scenario.library.name(**item).starts_with('_'))
+        .flat_map(|item| moves(scenario, *item).into_iter().map(|(value, direction)| (*item, value, direction)));
     // A move that leaves what the rule accepts is no move.
     let build = |(item, value, direction): (ItemId, String, Direction)| {
         let compiled = compile(&scenario.with(&Setting::Item(item), &value).ok()?, purpose(method)).ok()?;
-        Some((Effect { setting: scenario.shortest_name(&Setting::Item(item)), value, direction, result: Err(Error::new("")) }, compiled))
+        Some((
+            Effect {
+                setting: scenario.shortest_name(&Setting::Item(item)),
+                value,
+                direction,
+                result: Err(Error::new("")),
+            },
+            compiled,
+        ))
     };
-    let (mut effects, programs): (Vec<Effect>, Vec<Compiled>) = moves.collect::<Vec<_>>().into_par_iter().filter_map(build).unzip();
+    let (mut effects, programs): (Vec<Effect>, Vec<Compiled>) =
+        moves.collect::<Vec<_>>().into_par_iter().filter_map(build).unzip();
     let no_value = || Error::new(format!("`{}` has no value, since the step never succeeds", wanted.name));
     let (mut found, mut done) = (None, 0);
     while found.is_none() || done < programs.len() {
@@ -59,11 +72,19 @@ pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progre
             changing += usize::from(!compiled.is_same_as(&base));
             changing <= VARIANTS_AT_ONCE
         });
-        let mut sides = measure(scenario, &std::iter::once(&base).chain(some).collect::<Vec<_>>(), method, Some(std::slice::from_ref(&wanted)), progress)?;
+        let mut sides = measure(
+            scenario,
+            &std::iter::once(&base).chain(some).collect::<Vec<_>>(),
+            method,
+            Some(std::slice::from_ref(&wanted)),
+            progress,
+        )?;
         let unchanged = sides.remove(0)?;
         found = Some((wanted.of(&unchanged.summary).ok_or_else(no_value)?, unchanged.summary.careers));
         for (effect, side) in effects[done..].iter_mut().zip(&sides) {
-            effect.result = side.clone().and_then(|side| wanted.of(&side.summary).zip(side.difference(&unchanged, &wanted)).ok_or_else(no_value));
+            effect.result = side.clone().and_then(|side| {
+                wanted.of(&side.summary).zip(side.difference(&unchanged, &wanted)).ok_or_else(no_value)
+            });
         }
         done += sides.len();
     }
@@ -78,7 +99,11 @@ fn moves(scenario: &Scenario, item: ItemId) -> Vec<(String, Direction)> {
     let setting = Setting::Item(item);
     let current = scenario.text_of(&setting).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
     if let Some(choices) = scenario.choices(&setting) {
-        return choices.into_iter().filter(|choice| *choice != current).map(|choice| (choice, Direction::Switched)).collect();
+        return choices
+            .into_iter()
+            .filter(|choice| *choice != current)
+            .map(|choice| (choice, Direction::Switched))
+            .collect();
     }
     let both = |down: String, up: String| vec![(down, Direction::Down), (up, Direction::Up)];
     if let Some((value, percent)) = scenario.number_of(&setting) {
@@ -90,17 +115,26 @@ fn moves(scenario: &Scenario, item: ItemId) -> Vec<(String, Direction)> {
         return both(written(value - step, percent), written(value + step, percent));
     }
     let declaration = scenario.library.latest(item).declaration;
-    let formula = scenario.formula_of(&setting).map(|formula| &formula.expr).or(scenario.default_of(&setting).map(|(default, _)| default));
+    let formula = scenario
+        .formula_of(&setting)
+        .map(|formula| &formula.expr)
+        .or(scenario.default_of(&setting).map(|(default, _)| default));
     // In a setting its own name means the rulebook's value, with the same luck.
     let old = match &declaration.params[..] {
         _ if scenario.formula_of(&setting).is_some() || formula.is_some_and(is_arithmetic) => format!("({current})"),
         [] => declaration.name.text.clone(),
-        params => format!("{}({})", declaration.name.text, params.iter().map(|param| param.name.text.as_str()).collect::<Vec<_>>().join(", ")),
+        params => format!(
+            "{}({})",
+            declaration.name.text,
+            params.iter().map(|param| param.name.text.as_str()).collect::<Vec<_>>().join(", ")
+        ),
     };
     match scenario.accepts(&setting).map(|(accepts, _)| &accepts.kind) {
         _ if current == "unlimited" => Vec::new(),
         _ if formula.is_some_and(is_arithmetic) => both(format!("{old} * 90%"), format!("{old} * 110%")),
-        Some(AcceptsKind::Numbers { high: 1.0, .. }) => both(format!("max(0, {old} - 10%)"), format!("min(1, {old} + 10%)")),
+        Some(AcceptsKind::Numbers { high: 1.0, .. }) => {
+            both(format!("max(0, {old} - 10%)"), format!("min(1, {old} + 10%)"))
+        }
         _ => both(format!("{old} - 1"), format!("{old} + 1")),
     }
 }

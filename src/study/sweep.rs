@@ -29,16 +29,27 @@ pub struct Swept {
 }
 
 /// With no `measures`, the table has every row of the summary; otherwise only theirs.
-pub fn sweep(scenario: &Scenario, overs: Vec<Over>, measures: Vec<Measure>, method: &Method, progress: &Progress) -> Result<Sweep> {
+pub fn sweep(
+    scenario: &Scenario,
+    overs: Vec<Over>,
+    measures: Vec<Measure>,
+    method: &Method,
+    progress: &Progress,
+) -> Result<Sweep> {
     check_rulebooks(scenario)?;
     let cells = Over::cells(scenario, &overs)?;
     // Mistakes show at the corners, and are refused before any time is spent.
     let ends = [&cells[0], &cells[cells.len() - 1]].map(|cell| scenario.at(&overs, cell));
-    let ends = ends.into_iter().map(|end| end.and_then(|end| Ok((compile(&end, purpose(method))?, end)))).collect::<Result<Vec<_>>>()?;
+    let ends = ends
+        .into_iter()
+        .map(|end| end.and_then(|end| Ok((compile(&end, purpose(method))?, end))))
+        .collect::<Result<Vec<_>>>()?;
     let layouts = || ends.iter().map(|(compiled, _)| &compiled.layout);
     measures.iter().try_for_each(|measure| measure.check(layouts()))?;
-    let defaults = ["gold", "days", "profit"].into_iter().filter(|name| layouts().any(|layout| layout.metric(name).is_some()));
-    let charted: Vec<Measure> = if measures.is_empty() { defaults.map(Measure::new).collect() } else { measures.clone() };
+    let defaults =
+        ["gold", "days", "profit"].into_iter().filter(|name| layouts().any(|layout| layout.metric(name).is_some()));
+    let charted: Vec<Measure> =
+        if measures.is_empty() { defaults.map(Measure::new).collect() } else { measures.clone() };
     let is_wanted = |name: &str| measures.is_empty() || measures.iter().any(|measure| measure.metric == name);
     let work = if *method == Method::Exact { 1 } else { scenario.careers };
     progress.expect(work.saturating_mul(cells.len() as u64));
@@ -46,17 +57,32 @@ pub fn sweep(scenario: &Scenario, overs: Vec<Over>, measures: Vec<Measure>, meth
         let scenario = scenario.at(&overs, &cell)?;
         let compiled = compile(&scenario, purpose(method))?;
         let summary = match method {
-            Method::Exact => solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1)),
+            Method::Exact => {
+                solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1))
+            }
             _ => sample(&scenario, &compiled, scenario.careers, progress, |_| false),
         };
-        let summary = match summary.and_then(|summary| summary.why_nothing_happened().map_or(Ok(summary), |reason| Err(Error::new(reason)))) {
+        let summary = match summary
+            .and_then(|summary| summary.why_nothing_happened().map_or(Ok(summary), |reason| Err(Error::new(reason))))
+        {
             Err(error) if !is_local(&error) => return Err(error),
             Err(error) => return Ok((cell, Err(error))),
             Ok(summary) => summary,
         };
-        let band = |measure: &Measure| summary.figure(&measure.metric).filter(|_| measure.percentile.is_none()).and_then(|figure| figure.percentile(0.05).zip(figure.percentile(0.95)));
+        let band = |measure: &Measure| {
+            summary
+                .figure(&measure.metric)
+                .filter(|_| measure.percentile.is_none())
+                .and_then(|figure| figure.percentile(0.05).zip(figure.percentile(0.95)))
+        };
         let measured = charted.iter().map(|measure| Some((measure.of(&summary)?, band(measure)))).collect();
-        Ok((cell, Ok(Swept { rows: summary.figures.iter().filter(|figure| is_wanted(&figure.name)).map(Row::of).collect(), measured })))
+        Ok((
+            cell,
+            Ok(Swept {
+                rows: summary.figures.iter().filter(|figure| is_wanted(&figure.name)).map(Row::of).collect(),
+                measured,
+            }),
+        ))
     };
     let cells = cells.into_par_iter().map(run).collect::<Result<Vec<_>>>()?;
     let [first, last] = [0, 1].map(|end| unread_settings(&ends[end].1, &ends[end].0));

@@ -72,7 +72,9 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
         (Ok(base), Ok(variant)) => (base, variant),
         (Ok(_), Err(error)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooHarsh),
         (Err(error), Ok(_)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooGenerous),
-        (Err(first), Err(second)) if [first, second].iter().all(|error| error.kind() == ErrorKind::Runaway) => return plain(Ruling::NoEffect),
+        (Err(first), Err(second)) if [first, second].iter().all(|error| error.kind() == ErrorKind::Runaway) => {
+            return plain(Ruling::NoEffect);
+        }
         _ => return plain(Ruling::Unknown),
     };
     if is_unchanged(base, variant) {
@@ -80,7 +82,9 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
     }
     let mut findings = findings(base, variant, tolerance);
     findings.sort_by(|a, b| b.gain.mean.abs().total_cmp(&a.gain.mean.abs()));
-    let past = |side: f64, caution: f64| findings.iter().any(|finding| side * finding.gain.mean + caution * finding.gain.margin() > 1.0 + 1e-9);
+    let past = |side: f64, caution: f64| {
+        findings.iter().any(|finding| side * finding.gain.mean + caution * finding.gain.margin() > 1.0 + 1e-9)
+    };
     let ruling = match (past(1.0, 0.0), past(-1.0, 0.0)) {
         (true, true) => Ruling::TradeOff,
         (true, false) => Ruling::TooGenerous,
@@ -95,7 +99,14 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
 pub fn shared_measures(base: &Measured, variant: &Measured) -> Vec<Measure> {
     let added = variant.summary.figures.iter().filter(|figure| base.summary.figure(&figure.name).is_none());
     let is_relevant = |name: &&String| earns(base, variant) || !["profit", PROFIT_PER_DAY].contains(&name.as_str());
-    base.summary.figures.iter().chain(added).map(|figure| &figure.name).filter(is_relevant).map(|name| Measure::mean_of(name)).collect()
+    base.summary
+        .figures
+        .iter()
+        .chain(added)
+        .map(|figure| &figure.name)
+        .filter(is_relevant)
+        .map(|name| Measure::mean_of(name))
+        .collect()
 }
 
 /// Every side has a profit once any variant earns, but it only means something to a pair in which one does.
@@ -105,9 +116,14 @@ fn earns(base: &Measured, variant: &Measured) -> bool {
 
 fn is_unchanged(base: &Measured, variant: &Measured) -> bool {
     shared_measures(base, variant).iter().all(|measure| {
-        let spread = |side: &Measured| side.summary.figure(&measure.metric).and_then(|figure| figure.total.as_ref()?.std_dev).unwrap_or(0.0);
+        let spread = |side: &Measured| {
+            side.summary.figure(&measure.metric).and_then(|figure| figure.total.as_ref()?.std_dev).unwrap_or(0.0)
+        };
         let same_spread = (spread(base) - spread(variant)).abs() <= 1e-9 * spread(base);
-        same_spread && variant.difference(base, measure).is_none_or(|difference| difference.mean == 0.0 && difference.margin() == 0.0)
+        same_spread
+            && variant
+                .difference(base, measure)
+                .is_none_or(|difference| difference.mean == 0.0 && difference.margin() == 0.0)
     })
 }
 
@@ -126,39 +142,67 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
         let measure = Measure::new(name);
         (measure.of(&base.summary), measure.of(&variant.summary), variant.difference(base, &measure))
     };
-    for step in base.summary.steps.iter().filter(|step| variant.summary.steps.iter().any(|other| other.label == step.label)) {
+    for step in
+        base.summary.steps.iter().filter(|step| variant.summary.steps.iter().any(|other| other.label == step.label))
+    {
         let makes = step.outcomes.iter().any(|(name, success)| *success && name == "made");
-        let mut add = |aspect, base, variant, gain| findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain });
-        for (aspect, what) in [(Aspect::Gold, "gold_per_success"), (Aspect::Days, "days_per_success"), (Aspect::Curses, "cursed_rate")] {
+        let mut add = |aspect, base, variant, gain| {
+            findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain })
+        };
+        for (aspect, what) in
+            [(Aspect::Gold, "gold_per_success"), (Aspect::Days, "days_per_success"), (Aspect::Curses, "cursed_rate")]
+        {
             match both(&format!("{}.{what}", step.label)) {
                 (Some(old), Some(new), Some(change)) => {
                     let limit = if aspect == Aspect::Curses { tolerance / 2.0 } else { tolerance * old.mean.abs() };
                     add(aspect, old, new, in_units_of(change.scaled(-1.0), limit));
                 }
-                (Some(only), None, _) if aspect == Aspect::Gold => add(Aspect::Success, only, only, Estimate::exact(f64::NEG_INFINITY)),
-                (None, Some(only), _) if aspect == Aspect::Gold => add(Aspect::Success, only, only, Estimate::exact(f64::INFINITY)),
+                (Some(only), None, _) if aspect == Aspect::Gold => {
+                    add(Aspect::Success, only, only, Estimate::exact(f64::NEG_INFINITY))
+                }
+                (None, Some(only), _) if aspect == Aspect::Gold => {
+                    add(Aspect::Success, only, only, Estimate::exact(f64::INFINITY))
+                }
                 _ => {}
             }
         }
     }
     // Where no time passes there is no profit per day, and the profit itself is judged.
     let (name, days) = match both(PROFIT_PER_DAY) {
-        (Some(_), Some(_), _) if base.summary.figure(PROFIT_PER_DAY).is_some() => (PROFIT_PER_DAY, base.summary.mean("days")),
+        (Some(_), Some(_), _) if base.summary.figure(PROFIT_PER_DAY).is_some() => {
+            (PROFIT_PER_DAY, base.summary.mean("days"))
+        }
         _ => ("profit", 1.0),
     };
     if let ((Some(old), Some(new), Some(change)), true) = (both(name), earns(base, variant)) {
         let scale = old.mean.abs().max(base.summary.mean("gold").abs() / days / 10.0);
         let step = if name == PROFIT_PER_DAY { "a day" } else { "a career" }.into();
-        findings.push(Finding { aspect: Aspect::Profit, step, makes: false, base: old, variant: new, gain: in_units_of(change, tolerance * scale) });
+        findings.push(Finding {
+            aspect: Aspect::Profit,
+            step,
+            makes: false,
+            base: old,
+            variant: new,
+            gain: in_units_of(change, tolerance * scale),
+        });
     }
     findings
 }
 
 fn moved_ledgers(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<(String, Estimate, Estimate)> {
-    let is_ledger = |name: &str| [base, variant].iter().any(|side| side.summary.figure(name).is_some_and(|figure| figure.kind == Some(crate::compile::MetricKind::Ledger)));
+    let is_ledger = |name: &str| {
+        [base, variant].iter().any(|side| {
+            side.summary.figure(name).is_some_and(|figure| figure.kind == Some(crate::compile::MetricKind::Ledger))
+        })
+    };
     let moved = |measure: Measure| {
-        let (old, new, change) = (measure.of(&base.summary)?, measure.of(&variant.summary)?, variant.difference(base, &measure)?);
+        let (old, new, change) =
+            (measure.of(&base.summary)?, measure.of(&variant.summary)?, variant.difference(base, &measure)?);
         (change.mean.abs() > (tolerance * old.mean.abs()).max(change.margin())).then_some((measure.name, old, new))
     };
-    shared_measures(base, variant).into_iter().filter(|measure| is_ledger(&measure.name) && !["gold", "days"].contains(&measure.name.as_str())).filter_map(moved).collect()
+    shared_measures(base, variant)
+        .into_iter()
+        .filter(|measure| is_ledger(&measure.name) && !["gold", "days"].contains(&measure.name.as_str()))
+        .filter_map(moved)
+        .collect()
 }

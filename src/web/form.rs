@@ -17,14 +17,25 @@ pub fn form(settings: &Settings, own: &Own) -> Result<Value> {
     let plain = Settings { books: Default::default(), ..settings.clone() };
     let scenario = settings.unchanged(own).or_else(|error| plain.unchanged(own).or(Err(error)))?;
     let library = &scenario.library;
-    let reads: BTreeSet<_> = scenario.plan.iter().filter_map(|step| outcomes_of(&scenario, step.activity).ok()).flat_map(|(_, reads)| reads).collect();
+    let reads: BTreeSet<_> = scenario
+        .plan
+        .iter()
+        .filter_map(|step| outcomes_of(&scenario, step.activity).ok())
+        .flat_map(|(_, reads)| reads)
+        .collect();
     let mut groups: Vec<(String, String, bool, Vec<Value>)> = Vec::new();
     let mut settings_in_order = scenario.all_settings();
     let is_read = |setting: &Setting| !matches!(setting, Setting::Item(item) if !reads.contains(item));
-    settings_in_order.sort_by_key(|setting| (!is_read(setting), !matches!(setting, Setting::Item(item) if library.kind(*item) == Kind::State)));
+    settings_in_order.sort_by_key(|setting| {
+        (!is_read(setting), !matches!(setting, Setting::Item(item) if library.kind(*item) == Kind::State))
+    });
     for setting in &settings_in_order {
         let (title, about, is_open) = match setting {
-            Setting::Input { step, .. } => (format!("Step: {}", scenario.plan[*step].label), library.latest(scenario.plan[*step].activity).declaration.doc.as_str(), scenario.plan.len() == 1),
+            Setting::Input { step, .. } => (
+                format!("Step: {}", scenario.plan[*step].label),
+                library.latest(scenario.plan[*step].activity).declaration.doc.as_str(),
+                scenario.plan.len() == 1,
+            ),
             _ if !is_read(setting) => ("Rules that this plan does not read".into(), "", false),
             Setting::Item(item) if library.kind(*item) == Kind::State => ("Character".into(), "", true),
             Setting::Item(item) => (format!("Rules: {}", library.book(library.version(*item, 0).book).name), "", false),
@@ -33,9 +44,18 @@ pub fn form(settings: &Settings, own: &Own) -> Result<Value> {
         groups.extend((index == groups.len()).then(|| (title, about.into(), is_open, Vec::new())));
         groups[index].3.push(field(&scenario, setting));
     }
-    let last_book = library.books().filter(|book| book.name != HOUSE_RULES).map(|book| format!("use {}\n", book.name)).last().unwrap_or_default();
-    let starter = format!("## My house rules. Declare rules of your own here, or `replace` any rule, table, fn or activity.\n\n{last_book}\n");
-    let books = library.books().filter(|book| book.name != HOUSE_RULES).map(|book| (book.name.as_str(), original(&book.name, &plain, own).unwrap_or_else(|| book.source.text.clone())));
+    let last_book = library
+        .books()
+        .filter(|book| book.name != HOUSE_RULES)
+        .map(|book| format!("use {}\n", book.name))
+        .last()
+        .unwrap_or_default();
+    let starter = format!(
+        "## My house rules. Declare rules of your own here, or `replace` any rule, table, fn or activity.\n\n{last_book}\n"
+    );
+    let books = library.books().filter(|book| book.name != HOUSE_RULES).map(|book| {
+        (book.name.as_str(), original(&book.name, &plain, own).unwrap_or_else(|| book.source.text.clone()))
+    });
     Ok(json!({
         "target": settings.target(own),
         "targets": targets(settings, own),
@@ -55,7 +75,12 @@ fn original(name: &str, plain: &Settings, own: &Own) -> Option<String> {
 
 fn field(scenario: &Scenario, setting: &Setting) -> Value {
     let about = match setting {
-        Setting::Item(item) => scenario.library.versions(*item).rev().map(|version| version.declaration.doc.as_str()).find(|doc| !doc.is_empty()),
+        Setting::Item(item) => scenario
+            .library
+            .versions(*item)
+            .rev()
+            .map(|version| version.declaration.doc.as_str())
+            .find(|doc| !doc.is_empty()),
         Setting::Input { step, name } => scenario.param(*step, name).map(|(param, _)| param.doc.as_str()),
     };
     let (whole, low, high) = match scenario.accepts(setting).map(|(accepts, _)| &accepts.kind) {
@@ -64,9 +89,15 @@ fn field(scenario: &Scenario, setting: &Setting) -> Value {
     };
     // A slider needs ends, so an open range gets some that suit the value.
     let slider = scenario.number_of(setting).map(|(value, percent)| {
-        let (scale, reach) = if percent { (100.0, (2.0 * value).max(1.0)) } else { (1.0, (3.0 * value.abs()).max(10.0)) };
-        let (min, max) = (scale * if low.is_finite() { low } else { -reach }, scale * if high.is_finite() { high } else { reach });
-        let step = 10_f64.powf(((max - min) / 20.0).log10().floor()).max(if whole || percent || value.fract() == 0.0 { 1.0 } else { 0.01 });
+        let (scale, reach) =
+            if percent { (100.0, (2.0 * value).max(1.0)) } else { (1.0, (3.0 * value.abs()).max(10.0)) };
+        let (min, max) =
+            (scale * if low.is_finite() { low } else { -reach }, scale * if high.is_finite() { high } else { reach });
+        let step = 10_f64.powf(((max - min) / 20.0).log10().floor()).max(if whole || percent || value.fract() == 0.0 {
+            1.0
+        } else {
+            0.01
+        });
         json!({ "min": min, "max": max, "step": step, "suffix": if percent { "%" } else { "" } })
     });
     json!({
@@ -82,17 +113,33 @@ fn field(scenario: &Scenario, setting: &Setting) -> Value {
 
 /// The scenarios, and then each rulebook's activities.
 fn targets(settings: &Settings, own: &Own) -> Value {
-    let scenarios = shipped_scenarios().filter(|(_, text)| !text.contains("[[population]]")).map(|(name, text)| (name, question(text)));
-    let scenarios = own.offers_scenario().filter(|name| shipped_scenarios().all(|(shipped, _)| shipped != *name)).map(|name| (name, "Your own scenario.")).into_iter().chain(scenarios);
-    let mut groups = vec![json!({ "title": "Scenarios", "options": scenarios.map(|(name, about)| json!({ "name": name, "about": about })).collect::<Vec<_>>() })];
+    let scenarios = shipped_scenarios()
+        .filter(|(_, text)| !text.contains("[[population]]"))
+        .map(|(name, text)| (name, question(text)));
+    let scenarios = own
+        .offers_scenario()
+        .filter(|name| shipped_scenarios().all(|(shipped, _)| shipped != *name))
+        .map(|name| (name, "Your own scenario."))
+        .into_iter()
+        .chain(scenarios);
+    let mut groups = vec![
+        json!({ "title": "Scenarios", "options": scenarios.map(|(name, about)| json!({ "name": name, "about": about })).collect::<Vec<_>>() }),
+    ];
     let (shelf, overlays) = (settings.shelf(own).unwrap_or_else(|_| Shelf::shipped_only()), settings.overlays(own));
-    let shipped = shipped_rulebooks().filter(|(name, _, is_house_rule)| !is_house_rule && !overlays.iter().any(|book| book == name)).map(|(name, ..)| name);
+    let shipped = shipped_rulebooks()
+        .filter(|(name, _, is_house_rule)| !is_house_rule && !overlays.iter().any(|book| book == name))
+        .map(|(name, ..)| name);
     for name in overlays.iter().map(String::as_str).chain(shipped) {
         let mut library = Library::default();
         let Ok(book) = library.load(&shelf, name) else { continue };
-        let activities = library.items(Kind::Activity).map(|item| library.version(item, 0)).filter(|version| version.book == book);
-        let options: Vec<Value> = activities.map(|version| json!({ "name": library.qualified(version.item), "about": version.declaration.doc })).collect();
-        groups.extend((!options.is_empty()).then(|| json!({ "title": format!("Activities of {name}"), "options": options })));
+        let activities =
+            library.items(Kind::Activity).map(|item| library.version(item, 0)).filter(|version| version.book == book);
+        let options: Vec<Value> = activities
+            .map(|version| json!({ "name": library.qualified(version.item), "about": version.declaration.doc }))
+            .collect();
+        groups.extend(
+            (!options.is_empty()).then(|| json!({ "title": format!("Activities of {name}"), "options": options })),
+        );
     }
     groups.into()
 }

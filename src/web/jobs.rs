@@ -60,7 +60,10 @@ impl Jobs {
                 if progress.proceed().is_ok() {
                     work(&progress, &|line| drop(sender.send(format!("{line}\n"))));
                 }
-                self.latest.lock().unwrap_or_else(PoisonError::into_inner).retain(|other, job| *other != channel || !Arc::ptr_eq(job, &progress));
+                self.latest
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .retain(|other, job| *other != channel || !Arc::ptr_eq(job, &progress));
                 drop(turn);
             };
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn(job).ok();

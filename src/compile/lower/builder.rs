@@ -31,13 +31,22 @@ pub struct Captured {
 impl Captured {
     /// True if running it when it is not needed does no harm.
     pub fn is_pure(&self, first_temporary: Var) -> bool {
-        self.falls_through && self.body.iter().all(|stmt| matches!(stmt, Stmt::Set { to, .. } if *to >= first_temporary))
+        self.falls_through
+            && self.body.iter().all(|stmt| matches!(stmt, Stmt::Set { to, .. } if *to >= first_temporary))
     }
 }
 
 impl Builder {
     pub fn new(max_rounds: u64) -> Self {
-        let program = Program { body: Vec::new(), outputs: Vec::new(), vars: 2, labels: 0, tables: Vec::new(), faults: Arc::default(), max_rounds };
+        let program = Program {
+            body: Vec::new(),
+            outputs: Vec::new(),
+            vars: 2,
+            labels: 0,
+            tables: Vec::new(),
+            faults: Arc::default(),
+            max_rounds,
+        };
         Self {
             program,
             prologue: Vec::new(),

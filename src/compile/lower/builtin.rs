@@ -6,7 +6,8 @@ use crate::error::{Result, Span};
 use crate::lang::ast::{Argument, Reference};
 use crate::program::{Op, Operand};
 
-pub const BUILTINS: [&str; 11] = ["min", "max", "sum", "len", "floor", "ceil", "round", "abs", "sqrt", "clamp", "chance"];
+pub const BUILTINS: [&str; 11] =
+    ["min", "max", "sum", "len", "floor", "ceil", "round", "abs", "sqrt", "clamp", "chance"];
 
 impl<'s> Lowerer<'s> {
     pub fn builtin(&mut self, call: &Reference, arguments: &'s [Argument], span: Span) -> Result<Value> {
@@ -16,12 +17,15 @@ impl<'s> Lowerer<'s> {
         }
         let result = match (name, arguments) {
             ("chance", [probability]) => return self.chance(call, &probability.value, span),
-            ("len", [list]) => self.value(&list.value, &[]).and_then(|value| self.as_list(&value, list.value.span))?.len,
+            ("len", [list]) => {
+                self.value(&list.value, &[]).and_then(|value| self.as_list(&value, list.value.span))?.len
+            }
             ("min", [_, ..]) => self.fold(Op::Min, f64::INFINITY, arguments, span)?,
             ("max", [_, ..]) => self.fold(Op::Max, f64::NEG_INFINITY, arguments, span)?,
             ("sum", [_, ..]) => self.fold(Op::Add, 0.0, arguments, span)?,
             ("clamp", [value, low, high]) => {
-                let (value, low, high) = (self.number(&value.value)?, self.number(&low.value)?, self.number(&high.value)?);
+                let (value, low, high) =
+                    (self.number(&value.value)?, self.number(&low.value)?, self.number(&high.value)?);
                 let ordered = self.code.op(Op::AtMost, &[low, high]);
                 self.check_at(span, ordered, low, "the low end of this `clamp`, {}, is above its high end");
                 let raised = self.code.op(Op::Max, &[value, low]);
@@ -39,7 +43,9 @@ impl<'s> Lowerer<'s> {
                 self.checked(op, &[value], span)
             }
             ("clamp", _) => return Err(self.error(span, "`clamp` takes a value, a low end and a high end")),
-            ("min" | "max" | "sum", _) => return Err(self.error(span, format!("`{name}` takes several numbers, or a list"))),
+            ("min" | "max" | "sum", _) => {
+                return Err(self.error(span, format!("`{name}` takes several numbers, or a list")));
+            }
             _ => return Err(self.error(span, format!("`{name}` takes one argument"))),
         };
         Ok(Value::number(result))
@@ -49,7 +55,10 @@ impl<'s> Lowerer<'s> {
     fn fold(&mut self, op: Op, neutral: f64, arguments: &'s [Argument], span: Span) -> Result<Operand> {
         let list = match arguments {
             [only] => self.value(&only.value, &[]).and_then(|value| self.as_list(&value, only.value.span))?,
-            _ => List::new(arguments.iter().map(|argument| self.number(&argument.value)).collect::<Result<_>>()?, Type::Number),
+            _ => List::new(
+                arguments.iter().map(|argument| self.number(&argument.value)).collect::<Result<_>>()?,
+                Type::Number,
+            ),
         };
         if !list.element.is_number() {
             return Err(self.error(span, "a list of numbers is needed here"));

@@ -34,25 +34,40 @@ impl<'s> Lowerer<'s> {
     pub fn layer(&self, item: ItemId) -> Layer<'s> {
         match self.frames.last().and_then(|frame| frame.layer).filter(|_| self.is_own_name(item)) {
             Some(own) => Layer { version: self.library.version(item, own.identity().1 - 1), setting: None },
-            None => Layer { version: self.library.latest(item), setting: self.scenario.settings.get(&item).map(|formula| &**formula) },
+            None => Layer {
+                version: self.library.latest(item),
+                setting: self.scenario.settings.get(&item).map(|formula| &**formula),
+            },
         }
     }
 
     /// A replacement's first call of what it replaces keeps that call's name, and so its luck.
     pub fn call_path(&self, item: ItemId, reference: &Reference) -> u64 {
         let frame = self.frame();
-        if self.is_own_name(item) && reference.ordinal == 0 { frame.path } else { luck::name(frame.own_path, &reference.name, reference.ordinal) }
+        if self.is_own_name(item) && reference.ordinal == 0 {
+            frame.path
+        } else {
+            luck::name(frame.own_path, &reference.name, reference.ordinal)
+        }
     }
 
     pub fn call(&mut self, reference: &'s Reference, arguments: &'s [Argument], span: Span) -> Result<Value> {
         match self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::Fn | Kind::Activity))? {
             Some(item) => self.call_item(item, reference, arguments, span),
-            None if reference.qualifier.is_none() && BUILTINS.contains(&reference.name.as_str()) => self.builtin(reference, arguments, span),
+            None if reference.qualifier.is_none() && BUILTINS.contains(&reference.name.as_str()) => {
+                self.builtin(reference, arguments, span)
+            }
             None => Err(self.unknown_name(reference, &[])),
         }
     }
 
-    pub fn call_item(&mut self, item: ItemId, reference: &Reference, arguments: &'s [Argument], span: Span) -> Result<Value> {
+    pub fn call_item(
+        &mut self,
+        item: ItemId,
+        reference: &Reference,
+        arguments: &'s [Argument],
+        span: Span,
+    ) -> Result<Value> {
         if self.library.kind(item) == Kind::Rule {
             self.note_read(item);
         }
@@ -63,12 +78,16 @@ impl<'s> Lowerer<'s> {
         for (position, argument) in arguments.iter().enumerate() {
             let index = match &argument.name {
                 Some(name) => names().position(|input| input == name.text).ok_or_else(|| {
-                    self.error(name.span, format!("`{}` has no input `{}`", reference.name, name.text)).suggest(&name.text, names())
+                    self.error(name.span, format!("`{}` has no input `{}`", reference.name, name.text))
+                        .suggest(&name.text, names())
                 })?,
                 None if position < inputs.len() => position,
                 None => {
                     let takes = crate::text::count(inputs.len() as u64, "argument");
-                    return Err(self.error(argument.value.span, format!("`{}` takes {takes}, so this is one too many", reference.name)));
+                    return Err(self.error(
+                        argument.value.span,
+                        format!("`{}` takes {takes}, so this is one too many", reference.name),
+                    ));
                 }
             };
             let (param, owner) = inputs[index];
@@ -82,12 +101,18 @@ impl<'s> Lowerer<'s> {
     }
 
     /// An input that caller and callee share through `like` is passed along without being named.
-    fn pass_shared_inputs(&mut self, inputs: &[(&'s Param, Version<'s>)], given: &mut [Given], span: Span) -> Result<()> {
+    fn pass_shared_inputs(
+        &mut self,
+        inputs: &[(&'s Param, Version<'s>)],
+        given: &mut [Given],
+        span: Span,
+    ) -> Result<()> {
         let Some(caller) = self.frame().layer.filter(|_| given.iter().any(Option::is_none)) else { return Ok(()) };
         let likeness = self.library.likeness(caller.version)?;
         for ((param, owner), given) in inputs.iter().zip(given).filter(|(_, given)| given.is_none()) {
             let shared = likeness.iter().any(|version| (version.item, version.depth) == (owner.item, owner.depth));
-            if let Some((_, variable)) = self.frame().locals.iter().find(|(name, _)| shared && *name == param.name.text) {
+            if let Some((_, variable)) = self.frame().locals.iter().find(|(name, _)| shared && *name == param.name.text)
+            {
                 *given = Some((self.read(variable.clone()), self.place(span)));
             }
         }
@@ -122,7 +147,12 @@ impl<'s> Lowerer<'s> {
         let name = &layer.version.declaration.name;
         let shape = self.frame().returns.as_ref().and_then(|(_, join)| join.shape.clone());
         if let Some(shape) = shape.filter(|shape| !matches!(shape, Value::Nothing) && self.code.reachable) {
-            self.check_at(name.span, Operand::ZERO, Operand::ZERO, &format!("`{}` reached its end without a `return`", name.text));
+            self.check_at(
+                name.span,
+                Operand::ZERO,
+                Operand::ZERO,
+                &format!("`{}` reached its end without a `return`", name.text),
+            );
             self.give_back(&shape.with_parts(&vec![Operand::ZERO; shape.parts().len()]), name.span)?;
         }
         Ok(())
@@ -138,24 +168,41 @@ impl<'s> Lowerer<'s> {
     }
 
     /// Fills in defaults, and holds each input to what it accepts.
-    fn complete(&mut self, callee: Version<'s>, path: u64, given: Vec<Given>, span: Span) -> Result<Vec<(&'s str, Value)>> {
+    fn complete(
+        &mut self,
+        callee: Version<'s>,
+        path: u64,
+        given: Vec<Given>,
+        span: Span,
+    ) -> Result<Vec<(&'s str, Value)>> {
         let mut arguments: Vec<(&str, Value)> = Vec::new();
-        for ((param, owner), given) in self.library.inputs(callee)?.into_iter().zip(given.into_iter().chain(std::iter::repeat(None))) {
+        for ((param, owner), given) in
+            self.library.inputs(callee)?.into_iter().zip(given.into_iter().chain(std::iter::repeat(None)))
+        {
             let name = param.name.text.as_str();
             let (value, place) = match (given, &param.default) {
                 (Some((value, place)), default) => {
                     if let Some(default) = default.as_ref().filter(|_| place.source.setting.is_some()) {
-                        let default = self.unreachable(|this| this.default_value(param, owner, default, path, &arguments))?;
+                        let default =
+                            self.unreachable(|this| this.default_value(param, owner, default, path, &arguments))?;
                         self.refuse_other_kind(name, &default, &value, &place)?;
                     }
                     (value, place)
                 }
-                (None, Some(default)) => (self.default_value(param, owner, default, path, &arguments)?, owner.source.place(default.span)),
-                (None, None) => return Err(self.error(span, format!("`{}` needs a value for `{name}`", callee.declaration.name.text))),
+                (None, Some(default)) => {
+                    (self.default_value(param, owner, default, path, &arguments)?, owner.source.place(default.span))
+                }
+                (None, None) => {
+                    return Err(
+                        self.error(span, format!("`{}` needs a value for `{name}`", callee.declaration.name.text))
+                    );
+                }
             };
             let value = match (&param.accepts, value) {
                 (_, Value::Nothing) => return Err(place.error("this call gives no value")),
-                (Some(_), Value::List(List { items, origin: Some(_), .. })) if items.is_empty() && param.default.is_none() => {
+                (Some(_), Value::List(List { items, origin: Some(_), .. }))
+                    if items.is_empty() && param.default.is_none() =>
+                {
                     return Err(place.error(format!("`{name}` needs at least one value")));
                 }
                 (Some(accepts), value) => self.accept(name, (accepts, owner), value, &place)?,
@@ -166,9 +213,21 @@ impl<'s> Lowerer<'s> {
         Ok(arguments)
     }
 
-    fn default_value(&mut self, param: &Param, owner: Version<'s>, default: &'s Expr, path: u64, earlier: &[(&'s str, Value)]) -> Result<Value> {
+    fn default_value(
+        &mut self,
+        param: &Param,
+        owner: Version<'s>,
+        default: &'s Expr,
+        path: u64,
+        earlier: &[(&'s str, Value)],
+    ) -> Result<Value> {
         let choices = self.choices_of(param, owner)?;
-        let mut frame = Frame::new(Scope::Book(owner.book), owner.source, &owner.declaration.usage, luck::name(path, "default", owner.depth as u32));
+        let mut frame = Frame::new(
+            Scope::Book(owner.book),
+            owner.source,
+            &owner.declaration.usage,
+            luck::name(path, "default", owner.depth as u32),
+        );
         frame.own_path = luck::name(frame.path, &param.name.text, 0);
         frame.locals = earlier.iter().map(|(name, value)| (*name, super::Variable::Fixed(value.clone()))).collect();
         self.within(frame, |this| this.value(default, &choices))
@@ -199,12 +258,20 @@ impl<'s> Lowerer<'s> {
     fn rule_value(&mut self, layer: Layer<'s>, default: &'s Expr) -> Result<Value> {
         let item = layer.version.item;
         let (name, accepts) = (self.library.name(item), self.library.accepts(item));
-        let choices = accepts.map(|(accepts, owner)| self.library.accepted_choices(accepts, owner)).transpose()?.flatten().unwrap_or_default();
+        let choices = accepts
+            .map(|(accepts, owner)| self.library.accepted_choices(accepts, owner))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
         let (value, place) = match layer.setting {
             Some(formula) => {
                 let locals = self.frame().locals.clone();
-                let given = locals.into_iter().map(|(_, local)| Some((self.read(local), self.place(formula.expr.span)))).collect();
-                let shipped = self.unreachable(|this| this.invoke(Layer { setting: None, ..layer }, 0, given, formula.expr.span))?;
+                let given = locals
+                    .into_iter()
+                    .map(|(_, local)| Some((self.read(local), self.place(formula.expr.span))))
+                    .collect();
+                let shipped = self
+                    .unreachable(|this| this.invoke(Layer { setting: None, ..layer }, 0, given, formula.expr.span))?;
                 let value = self.setting_value(formula, shipped.family())?;
                 self.refuse_other_kind(name, &shipped, &value, &formula.place)?;
                 (value, formula.place.clone())
@@ -219,7 +286,14 @@ impl<'s> Lowerer<'s> {
     }
 
     /// Runs `inner` as the body of `layer`, with these arguments as its locals.
-    pub fn inline<T>(&mut self, layer: Layer<'s>, path: u64, span: Span, arguments: Vec<(&'s str, Value)>, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn inline<T>(
+        &mut self,
+        layer: Layer<'s>,
+        path: u64,
+        span: Span,
+        arguments: Vec<(&'s str, Value)>,
+        inner: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let Layer { version, setting } = layer;
         let name = self.library.name(version.item);
         if self.frames.iter().filter_map(|frame| frame.layer).any(|caller| caller.identity() == layer.identity()) {

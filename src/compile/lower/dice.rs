@@ -11,14 +11,23 @@ impl<'s> Lowerer<'s> {
     pub fn dice(&mut self, dice: &'s ast::Dice, span: Span) -> Result<Value> {
         self.refuse_in_quote(span, "roll dice")?;
         let count = match &dice.count {
-            Some(count) => self.whole_within(count, 0.0, MAX_DICE, "a roll takes a whole number of dice from 0 to 1,000, not {}")?,
+            Some(count) => {
+                self.whole_within(count, 0.0, MAX_DICE, "a roll takes a whole number of dice from 0 to 1,000, not {}")?
+            }
             None => Operand::ONE,
         };
-        let sides = self.whole_within(&dice.sides, 1.0, MAX_SIDES, "a die has a whole number of sides from 1 to 1,000,000, not {}")?;
+        let sides = self.whole_within(
+            &dice.sides,
+            1.0,
+            MAX_SIDES,
+            "a die has a whole number of sides from 1 to 1,000,000, not {}",
+        )?;
         for modifier in &dice.modifiers {
             let (fewest_sides, message) = match modifier {
                 Modifier::Explode => (2.0, "a d{} that explodes never stops"),
-                Modifier::RerollUntil(faces) if faces.low <= 1 => (f64::from(faces.high) + 1.0, "every face of a d{} would be rerolled, for ever"),
+                Modifier::RerollUntil(faces) if faces.low <= 1 => {
+                    (f64::from(faces.high) + 1.0, "every face of a d{} would be rerolled, for ever")
+                }
                 _ => continue,
             };
             let holds = self.code.op(Op::AtMost, &[fewest_sides.into(), sides]);
@@ -33,7 +42,9 @@ impl<'s> Lowerer<'s> {
     pub fn chance(&mut self, call: &Reference, probability: &'s Expr, span: Span) -> Result<Value> {
         self.refuse_in_quote(span, "roll dice")?;
         if let Some((value, false)) = probability.plain_number().filter(|(value, _)| *value > 1.0) {
-            return Err(self.error(probability.span, "a chance is a share from 0 to 1").hint(format!("did you mean `{value}%`?")));
+            return Err(self
+                .error(probability.span, "a chance is a share from 0 to 1")
+                .hint(format!("did you mean `{value}%`?")));
         }
         let probability = self.number(probability)?;
         let name = luck::name(self.frame().own_path, &call.name, call.ordinal);

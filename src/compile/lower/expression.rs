@@ -28,7 +28,9 @@ impl<'s> Lowerer<'s> {
             ExprKind::Call(reference, arguments) => this.call(reference, arguments, expr.span),
             ExprKind::Index(indexed, key) => this.index(indexed, key, expr.span),
             ExprKind::Dice(dice) => this.dice(dice, expr.span),
-            ExprKind::Negate(inner) => this.number(inner).map(|inner| Value::number(this.code.op(Op::Sub, &[Operand::ZERO, inner]))),
+            ExprKind::Negate(inner) => {
+                this.number(inner).map(|inner| Value::number(this.code.op(Op::Sub, &[Operand::ZERO, inner])))
+            }
             ExprKind::Not(inner) => this.truth(inner).map(|inner| Value::truth(this.code.not(inner))),
             ExprKind::If(arms, otherwise) => this.conditional(arms, otherwise, expected),
             ExprKind::Chain(first, rest) => match rest[0].0 {
@@ -76,7 +78,12 @@ impl<'s> Lowerer<'s> {
         Ok(left)
     }
 
-    fn equality(&mut self, operator: Operator, (left, left_span): (&Value, Span), (right, span): (&Value, Span)) -> Result<Value> {
+    fn equality(
+        &mut self,
+        operator: Operator,
+        (left, left_span): (&Value, Span),
+        (right, span): (&Value, Span),
+    ) -> Result<Value> {
         let Value::One(a, _) = left else { return Err(self.mismatch("a single value", left, left_span)) };
         let Value::One(b, _) = right else { return Err(self.mismatch("a single value", right, span)) };
         self.common(left, right, span)?;
@@ -171,8 +178,10 @@ impl<'s> Lowerer<'s> {
     fn conditional(&mut self, arms: &'s [(Expr, Expr)], otherwise: &'s Expr, expected: &[Symbol]) -> Result<Value> {
         let (reachable, first_temporary) = (self.code.reachable, self.code.program.vars);
         let mut lowered = Vec::new();
-        for (condition, expr) in arms.iter().map(|(condition, expr)| (Some(condition), expr)).chain([(None, otherwise)]) {
-            let (test, truth) = self.capture(|this| condition.map_or(Ok(Operand::ONE), |condition| this.truth(condition)))?;
+        for (condition, expr) in arms.iter().map(|(condition, expr)| (Some(condition), expr)).chain([(None, otherwise)])
+        {
+            let (test, truth) =
+                self.capture(|this| condition.map_or(Ok(Operand::ONE), |condition| this.truth(condition)))?;
             if let (Some(condition), Some(_), true) = (condition, truth.constant(), self.code.reachable) {
                 self.ruling_out = Some((self.place(condition.span), truth == Operand::ONE));
             }
@@ -217,7 +226,9 @@ impl<'s> Lowerer<'s> {
             }
             choices.push((arm.condition, arm.value.parts()[0]));
         }
-        let chosen = choices.into_iter().rev().fold(Operand::ZERO, |otherwise, (condition, value)| self.code.op(Op::Select, &[condition, value, otherwise]));
+        let chosen = choices.into_iter().rev().fold(Operand::ZERO, |otherwise, (condition, value)| {
+            self.code.op(Op::Select, &[condition, value, otherwise])
+        });
         Ok(shape.with_parts(&[chosen]))
     }
 }

@@ -47,7 +47,9 @@ impl Shown {
         match self {
             Shown::Number => crate::text::significant(value, 6),
             Shown::Truth => if value == 0.0 { "no" } else { "yes" }.into(),
-            Shown::Choice => library.choice_names().get(value as usize).map(|name| name.replace('_', " ")).unwrap_or_default(),
+            Shown::Choice => {
+                library.choice_names().get(value as usize).map(|name| name.replace('_', " ")).unwrap_or_default()
+            }
         }
     }
 }

@@ -24,7 +24,8 @@ impl<'s> Lowerer<'s> {
         let exists = if list.items.is_empty() { Operand::ZERO } else { self.code.op(Op::Equal, &[position, within]) };
         self.check_at(span, exists, position, "this list has no element {}; the first is number 1");
         let positions = (1..).map(f64::from);
-        let element = if let Some(values) = list.items.iter().map(|item| item.constant()).collect::<Option<Vec<f64>>>() {
+        let element = if let Some(values) = list.items.iter().map(|item| item.constant()).collect::<Option<Vec<f64>>>()
+        {
             let rows = positions.zip(&values).map(|(position, value)| (position, position, *value));
             self.step_function(Steps::from_rows(rows, values.first().copied().unwrap_or(0.0)), within)
         } else {
@@ -50,7 +51,9 @@ impl<'s> Lowerer<'s> {
             Key::Numbers { low, high } => Ok((*low, *high, row)),
             Key::Choice(name) => match self.library.choice(name) {
                 Some((symbol, _)) => Ok((symbol.into(), symbol.into(), row)),
-                None => Err(self.error(row.span, format!("`{name}` is not a declared choice")).suggest(name, self.library.choice_names())),
+                None => Err(self
+                    .error(row.span, format!("`{name}` is not a declared choice"))
+                    .suggest(name, self.library.choice_names())),
             },
         };
         let mut sorted = rows.iter().map(keys).collect::<Result<Vec<_>>>()?;
@@ -68,19 +71,24 @@ impl<'s> Lowerer<'s> {
         let key_value = self.value(key, &choices)?;
         let key = match &key_value {
             Value::One(operand, Type::Unknown) => *operand,
-            Value::One(operand, Type::Choice { family, .. }) if choices.iter().any(|choice| family.contains(choice)) => *operand,
+            Value::One(operand, Type::Choice { family, .. })
+                if choices.iter().any(|choice| family.contains(choice)) =>
+            {
+                *operand
+            }
             _ if by_choice => return Err(self.mismatch(&self.choice_list(&choices), &key_value, key.span)),
             _ => self.as_number(&key_value, key.span)?,
         };
         let present = self.step_function(Steps::from_rows(rows.iter().map(|row| (row.0, row.1, 1.0)), 0.0), key);
         let missing = match &key_value {
-            Value::One(_, Type::Choice { members, .. }) => {
-                self.choice_list(&members.iter().copied().filter(|member| !choices.contains(member)).collect::<Vec<_>>())
-            }
+            Value::One(_, Type::Choice { members, .. }) => self
+                .choice_list(&members.iter().copied().filter(|member| !choices.contains(member)).collect::<Vec<_>>()),
             _ => "{}".into(),
         };
         self.check_at(span, present, key, &format!("the table `{}` has no row for {missing}", reference.name));
-        let numbered = |rows: &[(f64, f64, &Row)]| Steps::from_rows(rows.iter().zip(0..).map(|(row, index)| (row.0, row.1, f64::from(index))), 0.0);
+        let numbered = |rows: &[(f64, f64, &Row)]| {
+            Steps::from_rows(rows.iter().zip(0..).map(|(row, index)| (row.0, row.1, f64::from(index))), 0.0)
+        };
         if let Some(key) = key.constant() {
             rows = vec![rows[numbered(&rows).at(key) as usize]];
         }
@@ -91,14 +99,21 @@ impl<'s> Lowerer<'s> {
                 entries.push((code, value, row.value.span));
             }
             let constants = |(code, value, _): &(Captured, Value, Span)| {
-                value.parts().into_iter().map(Operand::constant).collect::<Option<Vec<f64>>>().filter(|_| code.body.is_empty())
+                value
+                    .parts()
+                    .into_iter()
+                    .map(Operand::constant)
+                    .collect::<Option<Vec<f64>>>()
+                    .filter(|_| code.body.is_empty())
             };
             let Some(columns) = entries.iter().map(constants).collect::<Option<Vec<_>>>() else {
                 let (index, mut join) = (this.step_function(numbered(&rows), key), Join::default());
                 this.block(|this, done| this.branch_to_row(index, 0, &mut entries, done, &mut join))?;
                 return Ok(join.value());
             };
-            let shape = entries.iter().try_fold(entries[0].1.clone(), |shape, (_, value, span)| this.common(&shape, value, *span))?;
+            let shape = entries
+                .iter()
+                .try_fold(entries[0].1.clone(), |shape, (_, value, span)| this.common(&shape, value, *span))?;
             let parts: Vec<Operand> = (0..columns.iter().map(Vec::len).max().unwrap_or(0))
                 .map(|part| {
                     let entry = |row: &Vec<f64>| row.get(part).copied().unwrap_or(0.0);
@@ -111,7 +126,14 @@ impl<'s> Lowerer<'s> {
     }
 
     /// A binary search for the entry numbered `index`, for tables whose entries roll dice or read state.
-    fn branch_to_row(&mut self, index: Operand, first: usize, entries: &mut [(Captured, Value, Span)], done: Label, join: &mut Join) -> Result<()> {
+    fn branch_to_row(
+        &mut self,
+        index: Operand,
+        first: usize,
+        entries: &mut [(Captured, Value, Span)],
+        done: Label,
+        join: &mut Join,
+    ) -> Result<()> {
         if let [(code, value, span)] = entries {
             self.code.splice(std::mem::take(code));
             self.deliver(join, value, *span)?;

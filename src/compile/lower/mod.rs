@@ -102,7 +102,17 @@ struct Frame<'s> {
 
 impl<'s> Frame<'s> {
     fn new(scope: Scope, source: &'s Arc<Source>, usage: &'s Usage, path: u64) -> Self {
-        Frame { scope, source, usage, layer: None, path, own_path: path, locals: Vec::new(), loops: Vec::new(), returns: None }
+        Frame {
+            scope,
+            source,
+            usage,
+            layer: None,
+            path,
+            own_path: path,
+            locals: Vec::new(),
+            loops: Vec::new(),
+            returns: None,
+        }
     }
 
     fn of_formula(formula: &'s Formula, first: Option<BookId>, path: u64) -> Self {
@@ -212,7 +222,13 @@ impl<'s> Lowerer<'s> {
     }
 
     /// Emits a loop. If a career runs away in it, the error calls it `what` and points at `place`.
-    fn repeat(&mut self, what: &str, place: Place, hint: &'static str, inner: impl FnOnce(&mut Self, Label) -> Result<()>) -> Result<Label> {
+    fn repeat(
+        &mut self,
+        what: &str,
+        place: Place,
+        hint: &'static str,
+        inner: impl FnOnce(&mut Self, Label) -> Result<()>,
+    ) -> Result<Label> {
         let label = self.code.label();
         let outer = self.code.open_loop();
         inner(self, label)?;
@@ -247,8 +263,11 @@ impl<'s> Lowerer<'s> {
         }
         if self.code.reachable {
             self.reads.insert(item);
-        } else if let Some((condition, holds)) = self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item)) {
-            self.ruled_out.push((item, format!("`{}` is {} true", condition.text(), if *holds { "always" } else { "never" })));
+        } else if let Some((condition, holds)) =
+            self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item))
+        {
+            self.ruled_out
+                .push((item, format!("`{}` is {} true", condition.text(), if *holds { "always" } else { "never" })));
         }
     }
 }

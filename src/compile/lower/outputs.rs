@@ -21,7 +21,8 @@ impl<'s> Lowerer<'s> {
                 return Ok(Some(Value::number(self.code.op(Op::Sub, &totals))));
             }
             (Some("final"), _) => {
-                let state = self.find(&Reference { qualifier: None, ..reference.clone() }, |kind| kind == Kind::State)?;
+                let state =
+                    self.find(&Reference { qualifier: None, ..reference.clone() }, |kind| kind == Kind::State)?;
                 return state.map(|state| self.state(state, reference.span).map(|state| self.read(state))).transpose();
             }
             (_, Some(step)) if self.find(reference, |kind| kind != Kind::Activity)?.is_none() => match name {
@@ -44,7 +45,14 @@ impl<'s> Lowerer<'s> {
         self.code.program.outputs.len() - 1
     }
 
-    fn report(&mut self, layout: &mut Layout, name: String, kind: MetricKind, value: Operand, unchanged: Option<f64>) -> usize {
+    fn report(
+        &mut self,
+        layout: &mut Layout,
+        name: String,
+        kind: MetricKind,
+        value: Operand,
+        unchanged: Option<f64>,
+    ) -> usize {
         let output = self.output(value);
         if kind != MetricKind::Outcome || !name.split('.').next_back().is_some_and(|outcome| outcome.starts_with('_')) {
             layout.metrics.push(Metric { name, kind, output, unchanged });
@@ -76,7 +84,8 @@ impl<'s> Lowerer<'s> {
         }
         for item in self.changed.clone().into_iter().filter(|item| !scenario.library.name(*item).starts_with('_')) {
             if let Some(Some(Variable::Mutable(var, Type::Number | Type::NumberOrList))) = self.globals.get(&item) {
-                let (name, start) = (format!("final.{}", self.library.shortest_name(item)), self.starting_values[&item].constant());
+                let (name, start) =
+                    (format!("final.{}", self.library.shortest_name(item)), self.starting_values[&item].constant());
                 self.report(&mut layout, name, MetricKind::Final, (*var).into(), start);
             }
         }
@@ -107,8 +116,12 @@ impl<'s> Lowerer<'s> {
     fn report_step(&mut self, layout: &mut Layout, index: usize) -> Result<()> {
         let (step, totals) = (&self.scenario.plan[index], &self.steps[index]);
         let (label, successes) = (&step.label, self.library.successes(step.activity));
-        let mut outcomes: Vec<(String, Operand)> =
-            totals.outcomes.iter().filter(|outcome| outcome.declared).map(|outcome| (outcome.name.clone(), outcome.count.into())).collect();
+        let mut outcomes: Vec<(String, Operand)> = totals
+            .outcomes
+            .iter()
+            .filter(|outcome| outcome.declared)
+            .map(|outcome| (outcome.name.clone(), outcome.count.into()))
+            .collect();
         let known = || outcomes.iter().map(|(name, _)| name.as_str()).chain(successes.iter().copied()).chain([UNABLE]);
         if let Some((name, place)) = totals.mentioned.iter().find(|(name, _)| !known().any(|known| known == name)) {
             return Err(place.error(format!("the step `{label}` has no outcome `{name}`")).suggest(name, known()));
@@ -123,13 +136,26 @@ impl<'s> Lowerer<'s> {
         }
         let counts: Vec<usize> = outcomes
             .iter()
-            .map(|(name, count)| self.report(layout, format!("{label}.{name}"), MetricKind::Outcome, *count, (name == UNABLE).then_some(0.0)))
+            .map(|(name, count)| {
+                self.report(
+                    layout,
+                    format!("{label}.{name}"),
+                    MetricKind::Outcome,
+                    *count,
+                    (name == UNABLE).then_some(0.0),
+                )
+            })
             .collect();
         let tries = self.report(layout, format!("{label}.tries"), MetricKind::Tries, tries, None);
         let succeeded = self.output(succeeded);
         outcomes.retain(|(name, _)| name != UNABLE);
         for ((name, _), count) in outcomes.iter().zip(counts).filter(|((name, _), _)| !name.starts_with('_')) {
-            layout.ratios.push(Ratio { name: format!("{label}.{name}_rate"), kind: RatioKind::Rate, numerator: count, denominator: tries });
+            layout.ratios.push(Ratio {
+                name: format!("{label}.{name}_rate"),
+                kind: RatioKind::Rate,
+                numerator: count,
+                denominator: tries,
+            });
         }
         for (ledger, share) in shares {
             let share = match self.steps.len() {
@@ -141,7 +167,11 @@ impl<'s> Lowerer<'s> {
         }
         layout.steps.push(StepLayout {
             label: label.clone(),
-            outcomes: outcomes.into_iter().filter(|(name, _)| !name.starts_with('_')).map(|(name, _)| (name.clone(), is_success(&name))).collect(),
+            outcomes: outcomes
+                .into_iter()
+                .filter(|(name, _)| !name.starts_with('_'))
+                .map(|(name, _)| (name.clone(), is_success(&name)))
+                .collect(),
             reasons: reasons.into_iter().map(|(reason, count)| (reason, self.output(count.into()))).collect(),
         });
         Ok(())

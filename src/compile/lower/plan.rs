@@ -50,7 +50,13 @@ pub struct Attempt {
 }
 
 impl<'s> Lowerer<'s> {
-    pub fn formula<T>(&mut self, formula: &'s Formula, step: Option<&Step>, role: &str, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn formula<T>(
+        &mut self,
+        formula: &'s Formula,
+        step: Option<&Step>,
+        role: &str,
+        inner: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let path = luck::name(step.map_or(0, |step| luck::name(0, &step.label, 0)), role, 1);
         let first = step.map(|step| self.library.version(step.activity, 0).book);
         self.within(Frame::of_formula(formula, first, path), inner)
@@ -61,7 +67,16 @@ impl<'s> Lowerer<'s> {
         let mut share = |ledger, own: bool| if own { self.code.total() } else { self.ledger(ledger) };
         let (gold, days) = (share(Library::GOLD, shares), share(Library::DAYS, shares || repeats));
         let (tries, successes) = (self.code.total(), self.code.total());
-        self.steps.push(StepTotals { outcomes: Vec::new(), reasons: Vec::new(), tries, successes, gold, days, memories: FxHashMap::default(), mentioned: Vec::new() });
+        self.steps.push(StepTotals {
+            outcomes: Vec::new(),
+            reasons: Vec::new(),
+            tries,
+            successes,
+            gold,
+            days,
+            memories: FxHashMap::default(),
+            mentioned: Vec::new(),
+        });
     }
 
     pub fn career(&mut self) -> Result<()> {
@@ -88,7 +103,9 @@ impl<'s> Lowerer<'s> {
     /// A setting that the plan never reads is checked all the same.
     fn check_settings(&mut self) -> Result<()> {
         for (item, formula) in &self.scenario.settings {
-            self.formula(formula, None, "", |this| this.unreachable(|this| this.try_out(this.layer(*item), formula.expr.span)))?;
+            self.formula(formula, None, "", |this| {
+                this.unreachable(|this| this.try_out(this.layer(*item), formula.expr.span))
+            })?;
         }
         Ok(())
     }
@@ -142,7 +159,9 @@ impl<'s> Lowerer<'s> {
     }
 
     fn tries(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
-        self.steps[index].mentioned.extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
+        self.steps[index]
+            .mentioned
+            .extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
         match (step.times, step.until.is_empty()) {
             (Some(0), _) => return self.unreachable(|this| this.attempt(index, step).map(drop)),
             (Some(1), _) | (None, true) => return self.attempt(index, step).map(drop),
@@ -162,7 +181,11 @@ impl<'s> Lowerer<'s> {
                     this.code.add(met, ended_so);
                 }
             }
-            let has_all = if step.wanted == 1 { Operand::ZERO } else { this.code.op(Op::AtMost, &[(step.wanted as f64).into(), met.into()]) };
+            let has_all = if step.wanted == 1 {
+                Operand::ZERO
+            } else {
+                this.code.op(Op::AtMost, &[(step.wanted as f64).into(), met.into()])
+            };
             this.code.exit_if(has_all, done);
             if let Some(times) = step.times {
                 this.code.add(made, Operand::ONE);
@@ -190,11 +213,15 @@ impl<'s> Lowerer<'s> {
             let layer = this.layer(step.activity);
             let frame = Frame::new(Scope::All { first: None }, &step.place.source, &layer.version.declaration.usage, 0);
             this.within(frame, |this| {
-                this.ending_in(outcome, step.place.span, |this| this.invoke(layer, luck::name(0, &step.label, 0), given, step.place.span).map(drop))
+                this.ending_in(outcome, step.place.span, |this| {
+                    this.invoke(layer, luck::name(0, &step.label, 0), given, step.place.span).map(drop)
+                })
             })?;
             step.earn.iter().try_for_each(|((name, _), amount)| {
                 let ended_so = this.ended_as(index, outcome, name);
-                this.when(ended_so, |this| this.formula(amount, Some(step), &format!("earn {name}"), |this| this.earn(amount)))
+                this.when(ended_so, |this| {
+                    this.formula(amount, Some(step), &format!("earn {name}"), |this| this.earn(amount))
+                })
             })
         })?;
         self.attempt = None;
@@ -202,7 +229,12 @@ impl<'s> Lowerer<'s> {
     }
 
     /// Runs `activity` as the thing that `end` ends. Running off its end is the outcome `done`.
-    pub fn ending_in(&mut self, outcome: Var, span: Span, activity: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn ending_in(
+        &mut self,
+        outcome: Var,
+        span: Span,
+        activity: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         self.block(|this, ended| {
             this.attempt.iter_mut().for_each(|attempt| attempt.ending = Some((ended, outcome)));
             activity(this)?;
@@ -219,7 +251,9 @@ impl<'s> Lowerer<'s> {
             let choices = self.choices_of(param, owner)?;
             given.push(match step.inputs.get(name) {
                 Some(formula) => {
-                    let value = self.formula(formula, Some(step), &format!("with {name}"), |this| this.setting_value(formula, &choices))?;
+                    let value = self.formula(formula, Some(step), &format!("with {name}"), |this| {
+                        this.setting_value(formula, &choices)
+                    })?;
                     Some((value, formula.place.clone()))
                 }
                 None if param.default.is_some() => None,
@@ -235,7 +269,12 @@ impl<'s> Lowerer<'s> {
         match income.map_err(|error| error.at(formula.place.clone()))? {
             Some(income) => {
                 let path = luck::name(self.frame().path, "income", u32::MAX);
-                self.invoke(self.layer(income), path, vec![Some((Value::number(amount), formula.place.clone()))], span)?;
+                self.invoke(
+                    self.layer(income),
+                    path,
+                    vec![Some((Value::number(amount), formula.place.clone()))],
+                    span,
+                )?;
             }
             None => self.book(Library::EARNED, amount, span),
         }
@@ -259,12 +298,14 @@ impl<'s> Lowerer<'s> {
         let Some(Attempt { step, successes, ending: Some((ended, outcome)) }) = &self.attempt else {
             return Err(self.error(span, "this ends an activity, but none is under way here"));
         };
-        let (step, ended, outcome, is_success) = (*step, *ended, *outcome, successes.iter().any(|success| success == name));
+        let (step, ended, outcome, is_success) =
+            (*step, *ended, *outcome, successes.iter().any(|success| success == name));
         let position = self.outcome(step, name);
         self.steps[step].outcomes[position].declared = true;
         let totals = &self.steps[step];
         let mut counters = vec![totals.outcomes[position].count];
-        counters.extend((name != UNABLE).then_some(totals.tries).into_iter().chain(is_success.then_some(totals.successes)));
+        counters
+            .extend((name != UNABLE).then_some(totals.tries).into_iter().chain(is_success.then_some(totals.successes)));
         self.note_words(|| match &reason {
             Some(reason) => format!("Unable: {reason}."),
             None => format!("Outcome: {}.", name.replace('_', " ")),

@@ -39,16 +39,20 @@ impl<'s> Lowerer<'s> {
                 }
                 this.statements(otherwise)
             })?,
-            StatementKind::While(condition, body) => self.looped(span, body, |this, done| this.exit_on(condition, false, done))?,
+            StatementKind::While(condition, body) => {
+                self.looped(span, body, |this, done| this.exit_on(condition, false, done))?
+            }
             StatementKind::Loop(body) => self.looped(span, body, |_, _| Ok(()))?,
             StatementKind::Repeat(times, body) => self.counted(times, body, span)?,
             StatementKind::For(name, list, body) => self.for_each(name, list, body)?,
             StatementKind::Break | StatementKind::Continue => {
-                let &(done, next) = self.frame().loops.last().ok_or_else(|| self.error(span, "this is not inside a loop"))?;
+                let &(done, next) =
+                    self.frame().loops.last().ok_or_else(|| self.error(span, "this is not inside a loop"))?;
                 self.code.exit(if matches!(statement.kind, StatementKind::Break) { done } else { next });
             }
             StatementKind::Return(expr) => {
-                let so_far = self.frame().returns.as_ref().and_then(|(_, join)| join.shape.clone()).unwrap_or(Value::Nothing);
+                let so_far =
+                    self.frame().returns.as_ref().and_then(|(_, join)| join.shape.clone()).unwrap_or(Value::Nothing);
                 let value = expr.as_ref().map_or(Ok(Value::Nothing), |expr| self.value(expr, so_far.family()))?;
                 self.give_back(&value, span)?;
             }
@@ -71,7 +75,12 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    fn looped(&mut self, span: Span, body: &'s [Statement], test: impl FnOnce(&mut Self, Label) -> Result<()>) -> Result<()> {
+    fn looped(
+        &mut self,
+        span: Span,
+        body: &'s [Statement],
+        test: impl FnOnce(&mut Self, Label) -> Result<()>,
+    ) -> Result<()> {
         let first_line = self.frame().source.slice(span).lines().next().map_or(0, str::len);
         let place = self.place(Span { end: span.start + first_line, ..span });
         let label = self.repeat("this loop", place, LOOP_HINT, |this, done| {
@@ -157,9 +166,13 @@ impl<'s> Lowerer<'s> {
     /// `end made` names an outcome, unless the name holds a choice; then that choice is the outcome.
     fn end(&mut self, outcome: &'s Expr, span: Span) -> Result<()> {
         if let ExprKind::Name(reference) = &outcome.kind {
-            let names_a_value = self.local(reference).is_some() || self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State))?.is_some();
+            let names_a_value = self.local(reference).is_some()
+                || self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State))?.is_some();
             let holds_choice = names_a_value
-                && matches!(self.unreachable(|this| this.value(outcome, &[]))?, Value::One(_, Type::Choice { .. } | Type::Unknown));
+                && matches!(
+                    self.unreachable(|this| this.value(outcome, &[]))?,
+                    Value::One(_, Type::Choice { .. } | Type::Unknown)
+                );
             if !holds_choice {
                 return self.end_as(&reference.name, None, span);
             }
@@ -167,7 +180,11 @@ impl<'s> Lowerer<'s> {
         match self.value(outcome, &[])? {
             Value::One(choice, Type::Choice { members, .. }) => {
                 for (index, member) in members.iter().enumerate() {
-                    let is_it = if index + 1 == members.len() { Operand::ONE } else { self.code.op(Op::Equal, &[choice, f64::from(*member).into()]) };
+                    let is_it = if index + 1 == members.len() {
+                        Operand::ONE
+                    } else {
+                        self.code.op(Op::Equal, &[choice, f64::from(*member).into()])
+                    };
                     let name = &self.library.choice_names()[*member as usize];
                     self.when(is_it, |this| this.end_as(name, None, span))?;
                 }

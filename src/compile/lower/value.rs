@@ -16,7 +16,10 @@ pub enum Type {
     NumberOrList,
     Truth,
     /// One of `members`, out of the `family` that it may be compared with.
-    Choice { members: Arc<[Symbol]>, family: Arc<[Symbol]> },
+    Choice {
+        members: Arc<[Symbol]>,
+        family: Arc<[Symbol]>,
+    },
     /// An input of a declaration that is checked without a caller.
     Unknown,
 }
@@ -37,7 +40,9 @@ impl Type {
 
     /// The type that holds both, if they are of one kind.
     pub fn join(&self, other: &Type) -> Option<Type> {
-        let union = |a: &[Symbol], b: &[Symbol]| a.iter().chain(b.iter().filter(|symbol| !a.contains(symbol))).copied().collect();
+        let union = |a: &[Symbol], b: &[Symbol]| {
+            a.iter().chain(b.iter().filter(|symbol| !a.contains(symbol))).copied().collect()
+        };
         match (self, other) {
             (Type::Unknown, _) | (_, Type::Unknown) => Some(Type::Unknown),
             (Type::Truth, Type::Truth) => Some(Type::Truth),
@@ -148,7 +153,11 @@ impl Lowerer<'_> {
         let place = self.place(span);
         match value {
             Value::List(List { origin: Some(origin), .. }) => origin
-                .error(format!("this is a list, but {wanted} is needed (line {} of {})", place.line(), place.source.name))
+                .error(format!(
+                    "this is a list, but {wanted} is needed (line {} of {})",
+                    place.line(),
+                    place.source.name
+                ))
                 .hint("a decimal is written with a point, as in `1.5`"),
             _ => place.error(format!("{wanted} is needed here, but this is {}", self.describe(value))),
         }
@@ -172,7 +181,9 @@ impl Lowerer<'_> {
         match value {
             Value::List(list) => Ok(list.clone()),
             Value::One(operand, Type::NumberOrList) => Ok(List::new(vec![*operand], Type::Number)),
-            Value::One(operand, Type::Unknown) => Ok(List { len: *operand, ..List::new(vec![*operand], Type::Unknown) }),
+            Value::One(operand, Type::Unknown) => {
+                Ok(List { len: *operand, ..List::new(vec![*operand], Type::Unknown) })
+            }
             _ => Err(self.mismatch("a list", value, span)),
         }
     }
@@ -185,7 +196,9 @@ impl Lowerer<'_> {
             (Value::List(a), Value::List(b)) if a.items.is_empty() || b.items.is_empty() => {
                 Some(Value::List(if a.items.is_empty() { b } else { a }.clone()))
             }
-            (Value::List(a), Value::List(b)) => a.element.join(&b.element).map(|element| Value::List(List { element, ..a.clone() })),
+            (Value::List(a), Value::List(b)) => {
+                a.element.join(&b.element).map(|element| Value::List(List { element, ..a.clone() }))
+            }
             (Value::List(_), Value::One(_, Type::Unknown)) => Some(second.clone()),
             (Value::One(_, Type::Unknown), Value::List(_)) => Some(first.clone()),
             _ => None,
@@ -208,8 +221,16 @@ impl Lowerer<'_> {
     }
 
     /// Holds `value`, which stands at `place`, to what `name` is declared to accept.
-    pub fn accept(&mut self, name: &str, (accepts, owner): (&Accepts, Version), value: Value, place: &Place) -> Result<Value> {
-        let wrong_kind = |this: &Self, wanted: String| place.error(format!("`{name}` takes {wanted}, but this is {}", this.describe(&value)));
+    pub fn accept(
+        &mut self,
+        name: &str,
+        (accepts, owner): (&Accepts, Version),
+        value: Value,
+        place: &Place,
+    ) -> Result<Value> {
+        let wrong_kind = |this: &Self, wanted: String| {
+            place.error(format!("`{name}` takes {wanted}, but this is {}", this.describe(&value)))
+        };
         let (operands, kind) = match &value {
             Value::One(operand, kind) => (vec![*operand], kind),
             Value::List(list) if list.items.is_empty() => return Ok(value),
@@ -224,7 +245,11 @@ impl Lowerer<'_> {
             for operand in operands {
                 let mut holds = Operand::ONE;
                 let rounded = if whole { self.code.op(Op::Round, &[operand]) } else { operand };
-                for (op, a, b) in [(Op::AtMost, low.into(), operand), (Op::AtMost, operand, high.into()), (Op::Equal, operand, rounded)] {
+                for (op, a, b) in [
+                    (Op::AtMost, low.into(), operand),
+                    (Op::AtMost, operand, high.into()),
+                    (Op::Equal, operand, rounded),
+                ] {
                     let part = if a == b { Operand::ONE } else { self.code.op(op, &[a, b]) };
                     holds = if holds == Operand::ONE { part } else { self.code.op(Op::Min, &[holds, part]) };
                 }
@@ -238,7 +263,9 @@ impl Lowerer<'_> {
             (Type::Choice { members, .. }, _) if !members.iter().all(|member| allowed.contains(member)) => {
                 Err(wrong_kind(self, self.choice_list(&allowed)))
             }
-            (Type::Choice { .. } | Type::Unknown, Value::One(operand, _)) => Ok(Value::One(*operand, Type::choice(allowed))),
+            (Type::Choice { .. } | Type::Unknown, Value::One(operand, _)) => {
+                Ok(Value::One(*operand, Type::choice(allowed)))
+            }
             (Type::Choice { .. } | Type::Unknown, _) => Ok(value),
             _ => Err(wrong_kind(self, self.choice_list(&allowed))),
         }

@@ -27,7 +27,8 @@ impl<'s> Lowerer<'s> {
     }
 
     pub fn find(&self, reference: &Reference, wanted: impl Fn(Kind) -> bool) -> Result<Option<ItemId>> {
-        let found = self.library.find_where(self.frame().scope, reference.qualifier.as_deref(), &reference.name, wanted);
+        let found =
+            self.library.find_where(self.frame().scope, reference.qualifier.as_deref(), &reference.name, wanted);
         found.map_err(|error| error.at(self.place(reference.span)))
     }
 
@@ -40,7 +41,8 @@ impl<'s> Lowerer<'s> {
     }
 
     pub fn bind(&mut self, name: &'s str, value: Value) {
-        let variable = if self.frame().usage.assigned.contains(name) { self.variable_for(value) } else { Variable::Fixed(value) };
+        let variable =
+            if self.frame().usage.assigned.contains(name) { self.variable_for(value) } else { Variable::Fixed(value) };
         self.frame_mut().locals.push((name, variable));
     }
 
@@ -65,7 +67,12 @@ impl<'s> Lowerer<'s> {
         let name = self.library.name(item);
         match self.globals.get(&item) {
             Some(Some(variable)) => return Ok(variable.clone()),
-            Some(None) => return Err(self.error(span, format!("the starting value of `{name}` needs itself: {} -> {name}", self.call_chain()))),
+            Some(None) => {
+                return Err(self.error(
+                    span,
+                    format!("the starting value of `{name}` needs itself: {} -> {name}", self.call_chain()),
+                ));
+            }
             None => self.globals.insert(item, None),
         };
         let outer = (self.code.open_prologue(), self.attempt.take(), std::mem::take(&mut self.quoting));
@@ -86,12 +93,16 @@ impl<'s> Lowerer<'s> {
         if let Some((symbol, _)) = choice.filter(|(symbol, _)| expected.contains(symbol)) {
             return Ok(literal_choice(symbol, expected.into()));
         }
-        if matches!(self.frame().scope, Scope::All { .. }) && let Some(value) = self.result_named(reference)? {
+        if matches!(self.frame().scope, Scope::All { .. })
+            && let Some(value) = self.result_named(reference)?
+        {
             return Ok(value);
         }
         let Some(item) = self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State | Kind::Ledger))? else {
             return match choice {
-                Some((symbol, families)) => Ok(literal_choice(symbol, families.iter().flat_map(|family| family.iter().copied()).collect())),
+                Some((symbol, families)) => {
+                    Ok(literal_choice(symbol, families.iter().flat_map(|family| family.iter().copied()).collect()))
+                }
                 None if reference.name == "unlimited" => Ok(Value::number(f64::INFINITY.into())),
                 None => Err(self.unknown_name(reference, expected)),
             };
@@ -120,7 +131,9 @@ impl<'s> Lowerer<'s> {
                 Kind::Choice => "name one of its choices".into(),
                 Kind::Rule | Kind::State | Kind::Ledger => format!("read it without brackets: `{name}`"),
             };
-            return place.error(format!("`{name}` is a {}, which cannot be used like this", kind.keyword())).hint(usage);
+            return place
+                .error(format!("`{name}` is a {}, which cannot be used like this", kind.keyword()))
+                .hint(usage);
         }
         if !expected.is_empty() {
             let choices = expected.iter().map(|symbol| self.choice_name(*symbol));
@@ -129,35 +142,58 @@ impl<'s> Lowerer<'s> {
         let frame = self.frame();
         let items = self.library.visible(frame.scope);
         let names: Vec<String> = if reference.qualifier.is_some() {
-            items.map(|item| self.library.qualified(item)).chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.label))).collect()
+            items
+                .map(|item| self.library.qualified(item))
+                .chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.label)))
+                .collect()
         } else {
-            let words = frame.locals.iter().map(|(name, _)| *name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
-            items.map(|item| self.library.name(item)).chain(words).map(String::from).chain(self.library.choice_names().iter().cloned()).collect()
+            let words =
+                frame.locals.iter().map(|(name, _)| *name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
+            items
+                .map(|item| self.library.name(item))
+                .chain(words)
+                .map(String::from)
+                .chain(self.library.choice_names().iter().cloned())
+                .collect()
         };
         place.error(format!("nothing is called `{}` here", place.text())).suggest(place.text(), names)
     }
 
     pub fn refuse_in_quote(&self, span: Span, deed: &str) -> Result<()> {
         if self.quoting {
-            return Err(self.error(span, format!("text in a `say` or a `require` may not {deed}")).hint("work the value out first, with `let`"));
+            return Err(self
+                .error(span, format!("text in a `say` or a `require` may not {deed}"))
+                .hint("work the value out first, with `let`"));
         }
         Ok(())
     }
 
-    pub fn assign(&mut self, target: &'s Reference, operator: Option<Operator>, expr: &'s Expr, span: Span) -> Result<()> {
+    pub fn assign(
+        &mut self,
+        target: &'s Reference,
+        operator: Option<Operator>,
+        expr: &'s Expr,
+        span: Span,
+    ) -> Result<()> {
         let variable = match self.local(target).cloned() {
             Some(local @ (Variable::Fixed(_) | Variable::Mutable(..))) => local,
             remembered => {
                 self.refuse_in_quote(span, "change anything")?;
                 match (remembered, self.find(target, |_| true)?) {
                     (Some(remembered), _) => remembered,
-                    (_, Some(item)) if self.library.kind(item) == Kind::Ledger => return self.assign_ledger(item, operator, expr, span),
+                    (_, Some(item)) if self.library.kind(item) == Kind::Ledger => {
+                        return self.assign_ledger(item, operator, expr, span);
+                    }
                     (_, Some(item)) if self.library.kind(item) == Kind::State => {
                         self.changed.extend(self.code.reachable.then_some(item));
                         self.state(item, target.span)?
                     }
                     (_, Some(item)) => {
-                        let message = format!("`{}` is a {}, which a career cannot change", target.name, self.library.kind(item).keyword());
+                        let message = format!(
+                            "`{}` is a {}, which a career cannot change",
+                            target.name,
+                            self.library.kind(item).keyword()
+                        );
                         return Err(self.error(target.span, message).hint("declare a `state` for what changes"));
                     }
                     (_, None) => return Err(self.unknown_name(target, &[]).hint("a new variable starts with `let`")),
@@ -173,7 +209,8 @@ impl<'s> Lowerer<'s> {
             value = self.arithmetic(operator, current, amount, span);
         }
         let joined = self.common(&current, &value, expr.span)?;
-        if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && !members.iter().all(|member| kind.family().contains(member))) {
+        if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && !members.iter().all(|member| kind.family().contains(member)))
+        {
             return Err(self.mismatch(&self.describe(&current), &value, expr.span));
         }
         self.code.assign(var, value.parts()[0]);
@@ -186,7 +223,8 @@ impl<'s> Lowerer<'s> {
             Some(Operator::Add) => value,
             Some(Operator::Subtract) => self.code.op(Op::Sub, &[Operand::ZERO, value]),
             _ => {
-                let total = operator.map_or(value, |operator| self.arithmetic(operator, ledger, value, span).parts()[0]);
+                let total =
+                    operator.map_or(value, |operator| self.arithmetic(operator, ledger, value, span).parts()[0]);
                 self.code.op(Op::Sub, &[total, ledger])
             }
         };
@@ -211,7 +249,12 @@ impl<'s> Lowerer<'s> {
         }
         // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead.
         let finite = self.code.op(Op::IsFinite, &[share.unwrap_or(ledger).into()]);
-        self.check_at(span, finite, Operand::ZERO, &format!("the ledger `{}` becomes infinite here", self.library.name(item)));
+        self.check_at(
+            span,
+            finite,
+            Operand::ZERO,
+            &format!("the ledger `{}` becomes infinite here", self.library.name(item)),
+        );
     }
 }
 

@@ -14,7 +14,9 @@ use crate::scenario::Scenario;
 /// Checks the declarations of those of the scenario's rulebooks that `wanted` picks.
 pub fn verify(scenario: &Scenario, wanted: impl Fn(BookId) -> bool) -> Result<()> {
     let library = &*scenario.library;
-    let items = [Kind::State, Kind::Rule, Kind::Table, Kind::Fn, Kind::Activity].into_iter().flat_map(|kind| library.items(kind));
+    let items = [Kind::State, Kind::Rule, Kind::Table, Kind::Fn, Kind::Activity]
+        .into_iter()
+        .flat_map(|kind| library.items(kind));
     let bare = Scenario { plan: Vec::new(), settings: Default::default(), ..scenario.clone() };
     let mut visits = 0;
     for version in items.flat_map(|item| library.versions(item)).filter(|version| wanted(version.book)) {
@@ -32,7 +34,12 @@ pub fn outcomes_of(scenario: &Scenario, activity: ItemId) -> Result<(Vec<String>
     let bare = Scenario { plan: Vec::new(), ..scenario.clone() };
     let mut lowerer = Lowerer::new(&bare, Purpose::Sample);
     lowerer.declaration(bare.library.latest(activity))?;
-    let outcomes = lowerer.steps[0].outcomes.iter().map(|outcome| outcome.name.clone()).filter(|name| name != ANY_OUTCOME).collect();
+    let outcomes = lowerer.steps[0]
+        .outcomes
+        .iter()
+        .map(|outcome| outcome.name.clone())
+        .filter(|name| name != ANY_OUTCOME)
+        .collect();
     lowerer.reads.extend(lowerer.ruled_out.iter().map(|(item, _)| *item));
     Ok((outcomes, lowerer.reads.into_iter().collect()))
 }
@@ -41,15 +48,19 @@ pub fn outcomes_of(scenario: &Scenario, activity: ItemId) -> Result<(Vec<String>
 pub fn takes_list(scenario: &Scenario, activity: ItemId, input: &str) -> bool {
     let bare = Scenario { plan: Vec::new(), ..scenario.clone() };
     let (mut lowerer, version) = (Lowerer::new(&bare, Purpose::Sample), bare.library.latest(activity));
-    lowerer.in_activity(version, |this| {
-        let place = version.source.place(version.declaration.name.span);
-        let value = |(param, _): &(&Param, Version)| match Operand::Var(this.code.var()) {
-            operand if param.name.text == input => Some((Value::List(List::new(vec![operand; 2], Type::Unknown)), place.clone())),
-            operand => Some((Value::One(operand, Type::Unknown), place.clone())),
-        };
-        let given = bare.library.inputs(version)?.iter().map(value).collect();
-        this.invoke(Layer { version, setting: None }, 0, given, place.span).map(drop)
-    }).is_ok()
+    lowerer
+        .in_activity(version, |this| {
+            let place = version.source.place(version.declaration.name.span);
+            let value = |(param, _): &(&Param, Version)| match Operand::Var(this.code.var()) {
+                operand if param.name.text == input => {
+                    Some((Value::List(List::new(vec![operand; 2], Type::Unknown)), place.clone()))
+                }
+                operand => Some((Value::One(operand, Type::Unknown), place.clone())),
+            };
+            let given = bare.library.inputs(version)?.iter().map(value).collect();
+            this.invoke(Layer { version, setting: None }, 0, given, place.span).map(drop)
+        })
+        .is_ok()
 }
 
 impl<'s> Lowerer<'s> {
@@ -57,7 +68,8 @@ impl<'s> Lowerer<'s> {
     fn in_activity(&mut self, version: Version<'s>, inner: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.new_step(false);
         self.attempt = Some(Attempt { step: 0, successes: Vec::new(), ending: None });
-        let (outcome, frame) = (self.code.var(), Frame::new(Scope::Book(version.book), version.source, &version.declaration.usage, 0));
+        let (outcome, frame) =
+            (self.code.var(), Frame::new(Scope::Book(version.book), version.source, &version.declaration.usage, 0));
         self.within(frame, |this| this.ending_in(outcome, version.declaration.name.span, inner))
     }
 
@@ -65,9 +77,14 @@ impl<'s> Lowerer<'s> {
         let (declaration, layer) = (version.declaration, Layer { version, setting: None });
         self.in_activity(version, |this| this.try_out(layer, declaration.name.span))?;
         let outcomes = || self.steps[0].outcomes.iter().map(|outcome| outcome.name.as_str());
-        match declaration.successes.iter().find(|success| !outcomes().any(|name| name == success.text || name == ANY_OUTCOME)) {
+        match declaration
+            .successes
+            .iter()
+            .find(|success| !outcomes().any(|name| name == success.text || name == ANY_OUTCOME))
+        {
             Some(success) => {
-                let message = format!("`{}` is listed as a success, but `{}` never ends so", success.text, declaration.name.text);
+                let message =
+                    format!("`{}` is listed as a success, but `{}` never ends so", success.text, declaration.name.text);
                 Err(version.source.place(success.span).error(message).suggest(&success.text, outcomes()))
             }
             None => Ok(()),
@@ -80,11 +97,18 @@ impl<'s> Lowerer<'s> {
             return self.inline(layer, 0, span, Vec::new(), |this| {
                 this.sorted_rows(rows)?;
                 let first = this.value(&rows[0].value, &[])?;
-                rows.iter().try_for_each(|row| this.value(&row.value, &[]).and_then(|value| this.common(&first, &value, row.value.span)).map(drop))
+                rows.iter().try_for_each(|row| {
+                    this.value(&row.value, &[]).and_then(|value| this.common(&first, &value, row.value.span)).map(drop)
+                })
             });
         }
         let inputs = self.library.inputs(layer.version)?;
-        let mut unknown = || Some((Value::One(self.code.var().into(), Type::Unknown), layer.version.source.place(layer.version.declaration.name.span)));
+        let mut unknown = || {
+            Some((
+                Value::One(self.code.var().into(), Type::Unknown),
+                layer.version.source.place(layer.version.declaration.name.span),
+            ))
+        };
         let required = inputs.iter().map(|(param, _)| unknown().filter(|_| param.default.is_none())).collect();
         let all = inputs.iter().map(|_| unknown()).collect();
         if inputs.iter().any(|(param, _)| param.default.is_some()) {

@@ -65,7 +65,12 @@ impl Lowerer<'_> {
         let before = self.yearly.take().map(|yearly| yearly.before).unwrap_or_default();
         self.code.edit(&mut |stmt| {
             if let Stmt::Note { id, values } = stmt {
-                let earlier = |total: &Operand| before[*id as usize].iter().find(|(var, _)| total.var() == Some(*var)).map_or(*total, |(_, old)| *old);
+                let earlier = |total: &Operand| {
+                    before[*id as usize]
+                        .iter()
+                        .find(|(var, _)| total.var() == Some(*var))
+                        .map_or(*total, |(_, old)| *old)
+                };
                 values.extend(totals.iter().map(earlier));
             }
         });

@@ -23,13 +23,20 @@ fn visit(body: &mut Vec<Stmt>, writes: &[u32]) {
 }
 
 /// Stops at the first exit inside a block: what follows may be too rare to be worth working out for every career.
-fn take_invariant(round: &mut Vec<Stmt>, is_loop: bool, writes: &[u32], changing: &mut FxHashSet<Var>, before: &mut Vec<Stmt>) {
+fn take_invariant(
+    round: &mut Vec<Stmt>,
+    is_loop: bool,
+    writes: &[u32],
+    changing: &mut FxHashSet<Var>,
+    before: &mut Vec<Stmt>,
+) {
     let mut guarded = false;
     for mut stmt in std::mem::take(round) {
         match &mut stmt {
             _ if guarded => {}
             Stmt::Set { to, args, .. }
-                if writes[*to as usize] == 1 && !args.iter().copied().filter_map(Operand::var).any(|var| changing.contains(&var)) =>
+                if writes[*to as usize] == 1
+                    && !args.iter().copied().filter_map(Operand::var).any(|var| changing.contains(&var)) =>
             {
                 changing.remove(to);
                 before.push(stmt);

@@ -108,7 +108,9 @@ impl Pass<'_> {
                 out.push(Stmt::Roll { to, stream, dice, count: self.forward(count), sides: self.forward(sides) });
                 self.assigned(to);
             }
-            Stmt::Note { id, values } => out.push(Stmt::Note { id, values: values.into_iter().map(|value| self.forward(value)).collect() }),
+            Stmt::Note { id, values } => {
+                out.push(Stmt::Note { id, values: values.into_iter().map(|value| self.forward(value)).collect() })
+            }
             Stmt::Check { holds, fault, shown } => {
                 let holds = self.forward(holds);
                 if holds != Operand::ONE {
@@ -135,7 +137,9 @@ impl Pass<'_> {
                 }
                 // A loop with no way out fails at once, unless a journal wants to show it going round.
                 out.push(match runaway.filter(|_| !can_leave_or_note(&body)) {
-                    Some(fault) => Stmt::Check { holds: Operand::ZERO, fault, shown: (self.program.max_rounds as f64).into() },
+                    Some(fault) => {
+                        Stmt::Check { holds: Operand::ZERO, fault, shown: (self.program.max_rounds as f64).into() }
+                    }
                     None => Stmt::Loop { label, body, runaway },
                 });
             }
@@ -166,7 +170,11 @@ impl Pass<'_> {
         }
         let (mut op, mut args) = self.rewrite(op, forwarded);
         let computation = (op, args.map(|arg| self.stamp(arg)));
-        if let Some(&earlier) = self.computed.get(&computation).filter(|earlier| self.facts[**earlier as usize] == Some(computation) && !is_increment) {
+        if let Some(&earlier) = self
+            .computed
+            .get(&computation)
+            .filter(|earlier| self.facts[**earlier as usize] == Some(computation) && !is_increment)
+        {
             (op, args) = (Op::Copy, padded(&[earlier.into()]));
         }
         if op == Op::Copy && args[0] == Operand::Var(to) {
@@ -200,12 +208,16 @@ impl Pass<'_> {
             (Op::Select, ..) if b == c => copy(b),
             (Op::Select, _, Operand::ONE) if c == Operand::ZERO => copy(a),
             (Op::Less | Op::AtMost | Op::Equal | Op::NotEqual, ..) if a == b => copy(op.apply(0.0, 0.0, 0.0).into()),
-            (Op::Equal, _, Operand::ZERO) => match self.origin(a).and_then(|(inner, [x, y, _])| Some((inner.opposite()?, padded(&[y, x])))) {
-                Some(opposite) => opposite,
-                None => (op, args),
-            },
+            (Op::Equal, _, Operand::ZERO) => {
+                match self.origin(a).and_then(|(inner, [x, y, _])| Some((inner.opposite()?, padded(&[y, x])))) {
+                    Some(opposite) => opposite,
+                    None => (op, args),
+                }
+            }
             // Halving is exact, and much cheaper than dividing.
-            (Op::Div, _, Operand::Const(divisor)) if divisor.is_normal() && divisor.to_bits() << 12 == 0 && divisor.abs() < 1e300 => {
+            (Op::Div, _, Operand::Const(divisor))
+                if divisor.is_normal() && divisor.to_bits() << 12 == 0 && divisor.abs() < 1e300 =>
+            {
                 (Op::Mul, padded(&[a, divisor.recip().into()]))
             }
             _ => (op, args),

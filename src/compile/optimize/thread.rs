@@ -23,9 +23,15 @@ struct Test {
 impl Test {
     fn at_start_of(rest: &[Stmt], reads: &[u32]) -> Option<Test> {
         match *rest {
-            [Stmt::Exit { from, condition: Operand::Var(var), .. }, ..] => Some(Test { var, op: Op::Copy, args: [var.into(); 3], target: from }),
-            [Stmt::Set { to, op, args }, Stmt::Exit { from, condition, .. }, ..] if op.is_comparison() && condition == to.into() && reads[to as usize] == 1 => {
-                let (Some(var), None) = (args[0].var().or(args[1].var()), args[0].var().and(args[1].var())) else { return None };
+            [Stmt::Exit { from, condition: Operand::Var(var), .. }, ..] => {
+                Some(Test { var, op: Op::Copy, args: [var.into(); 3], target: from })
+            }
+            [Stmt::Set { to, op, args }, Stmt::Exit { from, condition, .. }, ..]
+                if op.is_comparison() && condition == to.into() && reads[to as usize] == 1 =>
+            {
+                let (Some(var), None) = (args[0].var().or(args[1].var()), args[0].var().and(args[1].var())) else {
+                    return None;
+                };
                 Some(Test { var, op, args, target: from })
             }
             _ => None,
@@ -79,22 +85,33 @@ fn visit(body: &mut Vec<Stmt>, program: &mut Program, reads: &[u32]) {
 }
 
 /// Tracks the tested variable through `body`, and redirects the exits from `block` for which the test is settled.
-fn follow(body: &mut [Stmt], mut known: Known, (block, test): (Label, &Test), arrivals: &mut FxHashMap<Label, Known>) -> Known {
+fn follow(
+    body: &mut [Stmt],
+    mut known: Known,
+    (block, test): (Label, &Test),
+    arrivals: &mut FxHashMap<Label, Known>,
+) -> Known {
     for stmt in body {
         if let Stmt::Loop { body, .. } = stmt {
             walk(body, &mut |inner| known = if inner.written() == Some(test.var) { Known::Anything } else { known });
         }
         known = match stmt {
-            Stmt::Set { to, op: Op::Copy, args: [Operand::Const(value), ..] } if *to == test.var => Known::Value(*value),
+            Stmt::Set { to, op: Op::Copy, args: [Operand::Const(value), ..] } if *to == test.var => {
+                Known::Value(*value)
+            }
             Stmt::Set { to, .. } | Stmt::Roll { to, .. } if *to == test.var => Known::Anything,
             Stmt::Exit { from, condition, .. } => {
                 match known {
                     Known::Value(value) if *from == block && test.is_taken(value) => *from = test.target,
-                    _ => drop(arrivals.insert(*from, known.or(arrivals.get(from).copied().unwrap_or(Known::Unreached)))),
+                    _ => {
+                        drop(arrivals.insert(*from, known.or(arrivals.get(from).copied().unwrap_or(Known::Unreached))))
+                    }
                 }
                 if *condition == Operand::ONE { Known::Unreached } else { known }
             }
-            Stmt::Block { label, body } => follow(body, known, (block, test), arrivals).or(arrivals.remove(label).unwrap_or(Known::Unreached)),
+            Stmt::Block { label, body } => {
+                follow(body, known, (block, test), arrivals).or(arrivals.remove(label).unwrap_or(Known::Unreached))
+            }
             Stmt::Loop { label, body, .. } => {
                 follow(body, known, (block, test), arrivals);
                 arrivals.remove(label).unwrap_or(Known::Unreached)

@@ -59,7 +59,6 @@ impl Executable {
         for (start, (gate, vars)) in &gates {
             vars.iter().for_each(|var| lives.cover(*var, *start, gate.end));
         }
-        if std::env::var("DT_DUMP").is_ok() { for (i, s) in tape.steps.iter().enumerate() { let t = format!("{s:?}").replace("Const", "").replace("Var(", "v").replace("Compute ", ""); let w = s.writes().next(); eprintln!("{i:4} {t} {:?} {:?}", w.map(|v| (tape.kinds[v as usize], registers.varies[v as usize])), gates.get(&i).map(|(g, _)| (g.cost, g.inputs.len(), g.outputs.len()))); } } // DEBUG
         let mut entered = Vec::new();
         let code = (0..).zip(&tape.steps).map(|(position, step)| match (step, gates.remove(&position)) {
             (_, Some((gate, _))) => {
@@ -71,19 +70,39 @@ impl Executable {
         });
         let code = code.collect();
         let (career, lane) = (registers.var(CAREER), (lives.uses[LANE as usize].1 > 0).then(|| registers.var(LANE)));
-        let outputs = program.outputs.iter().map(|output| registers.of(*output, output.var().map_or(Kind::Real, |_| tape.kind(*output)))).collect();
-        Executable { code, homes: registers.homes(&lives), constants: registers.constants, career, lane, outputs, rounds }
+        let outputs = program
+            .outputs
+            .iter()
+            .map(|output| registers.of(*output, output.var().map_or(Kind::Real, |_| tape.kind(*output))))
+            .collect();
+        Executable {
+            code,
+            homes: registers.homes(&lives),
+            constants: registers.constants,
+            career,
+            lane,
+            outputs,
+            rounds,
+        }
     }
 
     pub fn bytes_per_lane(&self) -> usize {
-        let columns = |width| self.homes.iter().filter(|home| home.register.varies && home.register.width == width).map(|home| home.nth + 1).max();
+        let columns = |width| {
+            self.homes
+                .iter()
+                .filter(|home| home.register.varies && home.register.width == width)
+                .map(|home| home.nth + 1)
+                .max()
+        };
         4 * columns(4).unwrap_or(0) + 8 * columns(8).unwrap_or(0) + self.arena_per_lane()
     }
 
     /// Room for the widest region, narrowed a few times over.
     pub fn arena_per_lane(&self) -> usize {
         let widths = self.code.iter().map(|instruction| match instruction {
-            Instruction::Enter(gate) => 8 + gate.inputs.iter().chain(&gate.fresh).map(|register| usize::from(register.width)).sum::<usize>(),
+            Instruction::Enter(gate) => {
+                8 + gate.inputs.iter().chain(&gate.fresh).map(|register| usize::from(register.width)).sum::<usize>()
+            }
             _ => 0,
         });
         8 + 3 * widths.max().unwrap_or(0)
@@ -112,7 +131,11 @@ impl<'t> Registers<'t> {
     pub fn of(&mut self, operand: Operand, kind: Kind) -> Register {
         let width = if kind == Kind::Whole { 4 } else { 8 };
         *self.known.entry((operand.var(), operand.constant().map_or(0, f64::to_bits), width)).or_insert_with(|| {
-            let register = Register { index: self.all.len() as u32, width, varies: operand.var().is_some_and(|var| self.varies[var as usize]) };
+            let register = Register {
+                index: self.all.len() as u32,
+                width,
+                varies: operand.var().is_some_and(|var| self.varies[var as usize]),
+            };
             self.all.push((register, operand.var()));
             self.constants.extend(operand.constant().map(|value| (register, value)));
             register
@@ -126,7 +149,9 @@ impl<'t> Registers<'t> {
         for (index, (register, var)) in self.all.iter().enumerate() {
             match var.filter(|_| register.varies).map(|var| lives.spans[var as usize]) {
                 // A step may write where it has just read, since it works a block at a time.
-                Some((first, last)) => events.extend([(2 * first + 1, true, index), ((2 * last).max(2 * first + 2), false, index)]),
+                Some((first, last)) => {
+                    events.extend([(2 * first + 1, true, index), ((2 * last).max(2 * first + 2), false, index)])
+                }
                 None => homes[index].nth = blocks.next().unwrap_or_default(),
             }
         }
@@ -198,7 +223,11 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
         tape.reads(step).for_each(|var| *used.entry(var).or_default() |= false);
         used.extend(step.writes().map(|var| (var, true)));
         *cost += match step {
-            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. } if !registers.varies[*to as usize] => 0,
+            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. }
+                if !registers.varies[*to as usize] =>
+            {
+                0
+            }
             Step::Compute { to, op, .. } | Step::Update { to, op, .. } => cost_of(*op, tape.kinds[*to as usize]),
             Step::Seed { .. } | Step::Roll { .. } => DIE_COST,
             Step::Quotient { .. } | Step::Note { .. } => 4,
@@ -220,7 +249,13 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
         }
         // A branch leaves in its mask the lanes that reach its end.
         let mask = (registers.var(region.mask), region.repeats.is_none() && used.get(&region.mask) == Some(&true));
-        let outputs = inputs.iter().chain(&fresh).chain([&mask]).filter(|(_, is_output)| *is_output).map(|(register, _)| *register).collect();
+        let outputs = inputs
+            .iter()
+            .chain(&fresh)
+            .chain([&mask])
+            .filter(|(_, is_output)| *is_output)
+            .map(|(register, _)| *register)
+            .collect();
         let [inputs, fresh] = [inputs, fresh].map(|moved| moved.into_iter().map(|(register, _)| register).collect());
         let gate = Gate { mask: mask.0, repeats: region.repeats, end: position, inputs, fresh, outputs, cost };
         gates.insert(start, (gate, used.keys().copied().collect()));

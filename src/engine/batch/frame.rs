@@ -96,7 +96,10 @@ impl<'f, T: Pod> Cells<'f, T> {
     /// Fills a block of `out` one lane at a time, for work that vectors would only slow down.
     #[inline(always)]
     pub fn map_lanes<R: Pod>(self, block: Block<'f>, out: Cells<'f, R>, map: impl Fn(T) -> R) {
-        let (from, to) = (self.start.wrapping_add(block.0 * self.stride).cast::<T>(), out.start.wrapping_add(block.0 * out.stride).cast::<R>());
+        let (from, to) = (
+            self.start.wrapping_add(block.0 * self.stride).cast::<T>(),
+            out.start.wrapping_add(block.0 * out.stride).cast::<R>(),
+        );
         for lane in (0..BLOCK).map(one_by_one) {
             // SAFETY: as for `get` and `set`.
             unsafe { to.add(lane).write(map(from.add(lane).read())) }
@@ -166,9 +169,24 @@ impl Frame {
         let arena_size = arena_per_lane * (capacity + 16 * BLOCK) / size_of::<Line>();
         let mut memory = vec![Line([0; 64]); starts[2] + ends[2] + arena_size];
         let base = memory.as_mut_ptr();
-        let at = homes.iter().map(|home| base.wrapping_add(starts[class(home.register)] + home.nth * sizes[class(home.register)])).collect();
+        let at = homes
+            .iter()
+            .map(|home| base.wrapping_add(starts[class(home.register)] + home.nth * sizes[class(home.register)]))
+            .collect();
         let arena = base.wrapping_add(starts[2] + ends[2]);
-        Frame { _memory: memory, at, capacity, lanes: capacity, blocks: capacity.div_ceil(BLOCK), arena, arena_size, arena_used: 0, narrowed: Vec::new(), moved: Vec::new(), vectors }
+        Frame {
+            _memory: memory,
+            at,
+            capacity,
+            lanes: capacity,
+            blocks: capacity.div_ceil(BLOCK),
+            arena,
+            arena_size,
+            arena_used: 0,
+            narrowed: Vec::new(),
+            moved: Vec::new(),
+            vectors,
+        }
     }
 
     /// Readies the frame for a batch of so many careers.
@@ -208,7 +226,13 @@ impl Frame {
     pub unsafe fn column(&self, register: Register) -> Column<'_> {
         let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes } else { 1 });
         // SAFETY: the invariant gives the length, and the caller rules out writes.
-        let column = unsafe { if register.width == 4 { Column::Whole(from_raw_parts(start.cast(), lanes)) } else { Column::Real(from_raw_parts(start.cast(), lanes)) } };
+        let column = unsafe {
+            if register.width == 4 {
+                Column::Whole(from_raw_parts(start.cast(), lanes))
+            } else {
+                Column::Real(from_raw_parts(start.cast(), lanes))
+            }
+        };
         if register.varies { column } else { Column::Same(column.at(0)) }
     }
 
@@ -216,7 +240,11 @@ impl Frame {
     fn list_with_twins(&self, mask: Register, list: &mut [u32]) -> usize {
         assert!(mask.varies);
         // SAFETY: the invariant gives the length, and only `list` is written meanwhile, which is apart from every column.
-        super::narrowing::list_lanes(self.vectors, unsafe { from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) }, list)
+        super::narrowing::list_lanes(
+            self.vectors,
+            unsafe { from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) },
+            list,
+        )
     }
 
     /// The lanes that `mask` picks, without the twins.
@@ -258,8 +286,18 @@ impl Frame {
         let picked = self.list_with_twins(mask, list);
         let Some(&last) = list[..picked].last() else { return };
         list[picked..picked + BLOCK].fill(last);
-        self.narrowed.push(Narrowed { lanes: self.lanes, blocks: self.blocks, arena_used: self.arena_used, moved_from: self.moved.len(), origins });
-        let twins = if (last as usize) < self.lanes { 0 } else { list[..picked].iter().rev().take_while(|lane| **lane as usize >= self.lanes).count() };
+        self.narrowed.push(Narrowed {
+            lanes: self.lanes,
+            blocks: self.blocks,
+            arena_used: self.arena_used,
+            moved_from: self.moved.len(),
+            origins,
+        });
+        let twins = if (last as usize) < self.lanes {
+            0
+        } else {
+            list[..picked].iter().rev().take_while(|lane| **lane as usize >= self.lanes).count()
+        };
         (self.lanes, self.blocks) = (picked - twins, picked.div_ceil(BLOCK));
         self.take(self.blocks);
         for register in inputs {

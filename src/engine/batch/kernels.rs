@@ -2,11 +2,11 @@
 
 use bytemuck::Pod;
 
-use super::{Book, Column, Vectors};
 use super::assemble::Registers;
 use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
 use super::tape::{Kind, Step};
+use super::{Book, Column, Vectors};
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
 
@@ -61,7 +61,13 @@ fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod 
                 let (out, a, b, c) = (frame.cells(to), frame.cells(a), frame.cells(b), frame.cells(c));
                 for block in frame.blocks(to.varies()) {
                     let (a, b, c) = (a.get(block), b.get(block), c.get(block));
-                    out.set(block, each_lane(#[inline(always)] |index| lane(a[index], b[index], c[index])));
+                    out.set(
+                        block,
+                        each_lane(
+                            #[inline(always)]
+                            |index| lane(a[index], b[index], c[index]),
+                        ),
+                    );
                 }
             },
         );
@@ -69,12 +75,27 @@ fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod 
 }
 
 /// A comparison within a mask.
-fn compare<A: Number + Pod, B: Number + Pod>(columns: [Register; 4], holds: impl Fn(A, B) -> bool + Send + Sync + 'static) -> Kernel {
-    map(columns, #[inline(always)] move |a, b, mask: i32| if holds(a, b) { mask } else { 0 })
+fn compare<A: Number + Pod, B: Number + Pod>(
+    columns: [Register; 4],
+    holds: impl Fn(A, B) -> bool + Send + Sync + 'static,
+) -> Kernel {
+    map(
+        columns,
+        #[inline(always)]
+        move |a, b, mask: i32| if holds(a, b) { mask } else { 0 },
+    )
 }
 
-pub fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(to: Register, a: Register, lane: impl Fn(A) -> R + Send + Sync + 'static) -> Kernel {
-    map([to, a, a, a], #[inline(always)] move |a: A, _: A, _: A| lane(a))
+pub fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(
+    to: Register,
+    a: Register,
+    lane: impl Fn(A) -> R + Send + Sync + 'static,
+) -> Kernel {
+    map(
+        [to, a, a, a],
+        #[inline(always)]
+        move |a: A, _: A, _: A| lane(a),
+    )
 }
 
 pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
@@ -94,24 +115,49 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
                 _ => typed!(amount, B => map(columns, #[inline(always)] |old: f64, amount: B, mask: i32| if mask != 0 { OP.apply(old, amount.to_f64(), 0.0) } else { old })),
             })
         }
-        Step::Quotient { to, value, offset, divisor } => quotient(number(to.into()), number(value.into()), tape.ranges[value as usize], offset, divisor),
-        Step::Seed { stream, name } => unary(registers.var(stream), registers.var(CAREER), #[inline(always)] move |career| luck::stream(career, name)),
+        Step::Quotient { to, value, offset, divisor } => {
+            quotient(number(to.into()), number(value.into()), tape.ranges[value as usize], offset, divisor)
+        }
+        Step::Seed { stream, name } => unary(
+            registers.var(stream),
+            registers.var(CAREER),
+            #[inline(always)]
+            move |career| luck::stream(career, name),
+        ),
         Step::Roll { to, stream, ref dice, count, sides, mask } => {
-            let (to, stream, mask) = (registers.var(to), registers.var(stream), (mask != Operand::ONE).then(|| registers.of(mask, Kind::Whole)));
-            let (count_register, sides) = (registers.of(count, tape.kind(count)), registers.of(sides, tape.kind(sides)));
+            let (to, stream, mask) = (
+                registers.var(to),
+                registers.var(stream),
+                (mask != Operand::ONE).then(|| registers.of(mask, Kind::Whole)),
+            );
+            let (count_register, sides) =
+                (registers.of(count, tape.kind(count)), registers.of(sides, tape.kind(sides)));
             match dice {
                 Dice::Chance if to.width == 4 => {
                     typed!(count_register, P => draw(to, stream, count_register, mask, #[inline(always)] |bits, chance: P| luck::happens(bits, chance.to_f64()).into()))
                 }
-                Dice::Pool(modifiers) if modifiers.is_empty() && count == Operand::ONE && to.width == 4 && sides.width == 4 => {
-                    draw(to, stream, sides, mask, #[inline(always)] |bits, sides: u32| luck::face(bits, sides) as i32)
+                Dice::Pool(modifiers)
+                    if modifiers.is_empty() && count == Operand::ONE && to.width == 4 && sides.width == 4 =>
+                {
+                    draw(
+                        to,
+                        stream,
+                        sides,
+                        mask,
+                        #[inline(always)]
+                        |bits, sides: u32| luck::face(bits, sides) as i32,
+                    )
                 }
                 _ => lane_by_lane(dice.clone(), [to, stream, count_register, sides], mask),
             }
         }
         Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
         Step::Note { ref values, mask } => {
-            let totals = (0..).zip(&values[2..]).filter(|(_, total)| **total != Operand::ZERO).map(|(index, total)| (index, number(*total))).collect();
+            let totals = (0..)
+                .zip(&values[2..])
+                .filter(|(_, total)| **total != Operand::ZERO)
+                .map(|(index, total)| (index, number(*total)))
+                .collect();
             note([number(values[0]), number(values[1])], totals, values.len() - 2, registers.of(mask, Kind::Whole))
         }
         Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles regions"),
@@ -126,8 +172,11 @@ fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) 
         return typed!(to, T => map(columns, #[inline(always)] |condition: i32, yes: T, no: T| if condition != 0 { yes } else { no }));
     }
     let all_whole = [kind, tape.kind(a), tape.kind(b)] == [Kind::Whole; 3];
-    let stays_whole = all_whole && (op.is_comparison() || matches!(op, Op::Copy | Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Abs));
-    let mut operand = |operand: Operand| registers.of(operand, if operand.var().is_some() || stays_whole { tape.kind(operand) } else { Kind::Real });
+    let stays_whole = all_whole
+        && (op.is_comparison() || matches!(op, Op::Copy | Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Abs));
+    let mut operand = |operand: Operand| {
+        registers.of(operand, if operand.var().is_some() || stays_whole { tape.kind(operand) } else { Kind::Real })
+    };
     let (a, b) = (operand(a), operand(b));
     let columns = [to, a, b, registers.of(c, Kind::Whole)];
     match op {
@@ -135,15 +184,19 @@ fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) 
             true => compare(columns, #[inline(always)] |a: i32, b: i32| OP.apply(a, b, 0) != 0),
             false => typed!(a, A => typed!(b, B => compare(columns, #[inline(always)] |a: A, b: B| OP.apply(a.to_f64(), b.to_f64(), 0.0) != 0.0))),
         }),
-        _ if stays_whole => specialised!(op, [Copy, Add, Sub, Mul, Min, Max, Abs], OP => map(columns, #[inline(always)] |a: i32, b: i32, _: i32| OP.apply(a, b, 0))),
+        _ if stays_whole => {
+            specialised!(op, [Copy, Add, Sub, Mul, Min, Max, Abs], OP => map(columns, #[inline(always)] |a: i32, b: i32, _: i32| OP.apply(a, b, 0)))
+        }
         Op::Copy | Op::Floor | Op::Ceil | Op::Round | Op::Abs | Op::Sqrt | Op::IsNumber | Op::IsFinite => {
             specialised!(op, [Copy, Floor, Ceil, Round, Abs, Sqrt, IsNumber, IsFinite], OP => typed!(a, A => typed!(to, R => {
                 unary(to, a, #[inline(always)] |a: A| R::from_f64(OP.apply(a.to_f64(), 0.0, 0.0)))
             })))
         }
-        _ => specialised!(op, [Add, Sub, Mul, Div, FloorDiv, Mod, Pow, Min, Max], OP => typed!(a, A => typed!(b, B => typed!(to, R => {
-            map(columns, #[inline(always)] |a: A, b: B, _: i32| R::from_f64(OP.apply(a.to_f64(), b.to_f64(), 0.0)))
-        })))),
+        _ => {
+            specialised!(op, [Add, Sub, Mul, Div, FloorDiv, Mod, Pow, Min, Max], OP => typed!(a, A => typed!(b, B => typed!(to, R => {
+                map(columns, #[inline(always)] |a: A, b: B, _: i32| R::from_f64(OP.apply(a.to_f64(), b.to_f64(), 0.0)))
+            }))))
+        }
     }
 }
 
@@ -153,25 +206,51 @@ fn quotient(to: Register, value: Register, values: Range, offset: f64, divisor: 
     let largest = values.high.max(-values.low) + offset;
     if (divisor as u32).is_power_of_two() && largest < f64::from(i32::MAX) {
         let (offset, bits) = (offset as i32, (divisor as u32).ilog2());
-        unary(to, value, #[inline(always)] move |value: i32| value.wrapping_add(offset) >> (bits & 31))
+        unary(
+            to,
+            value,
+            #[inline(always)]
+            move |value: i32| value.wrapping_add(offset) >> (bits & 31),
+        )
     } else if largest < 1e6 {
         let (scale, shift) = (scale as f32, shift as f32);
         // As `from_f64`, with 1.5 * 2^23.
-        unary(to, value, #[inline(always)] move |value: i32| (((value as f32 * scale + shift).floor() + 12_582_912.0).to_bits() as i32).wrapping_sub(0x4b40_0000))
+        unary(
+            to,
+            value,
+            #[inline(always)]
+            move |value: i32| {
+                (((value as f32 * scale + shift).floor() + 12_582_912.0).to_bits() as i32).wrapping_sub(0x4b40_0000)
+            },
+        )
     } else {
-        unary(to, value, #[inline(always)] move |value: i32| i32::from_f64((f64::from(value) * scale + shift).floor()))
+        unary(
+            to,
+            value,
+            #[inline(always)]
+            move |value: i32| i32::from_f64((f64::from(value) * scale + shift).floor()),
+        )
     }
 }
 
 /// Advances each lane's stream, and turns its bits and one operand into a result.
-fn draw<P: Pod + Send + Sync>(to: Register, stream: Register, operand: Register, mask: Option<Register>, result: impl Fn(u32, P) -> i32 + Send + Sync + 'static) -> Kernel {
+fn draw<P: Pod + Send + Sync>(
+    to: Register,
+    stream: Register,
+    operand: Register,
+    mask: Option<Register>,
+    result: impl Fn(u32, P) -> i32 + Send + Sync + 'static,
+) -> Kernel {
     match mask {
         Some(mask) => draw_within::<P, true>([to, stream, operand, mask], result),
         None => draw_within::<P, false>([to, stream, operand, to], result),
     }
 }
 
-fn draw_within<P: Pod + Send + Sync, const MASKED: bool>([to, stream, operand, mask]: [Register; 4], result: impl Fn(u32, P) -> i32 + Send + Sync + 'static) -> Kernel {
+fn draw_within<P: Pod + Send + Sync, const MASKED: bool>(
+    [to, stream, operand, mask]: [Register; 4],
+    result: impl Fn(u32, P) -> i32 + Send + Sync + 'static,
+) -> Kernel {
     // Two slots for one column keep the compiler from using masked stores, which are slow on many CPUs.
     let (next, bits) = (std::hint::black_box(stream).slot::<u64>(), to.slot::<u32>());
     let (to, stream, operand, mask) = (to.slot::<i32>(), stream.slot::<u64>(), operand.slot::<P>(), mask.slot::<i32>());
@@ -179,17 +258,36 @@ fn draw_within<P: Pod + Send + Sync, const MASKED: bool>([to, stream, operand, m
         frame.vectors.run(
             #[inline(always)]
             || {
-                let (to, stream, operand, mask) = (frame.cells(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
+                let (to, stream, operand, mask) =
+                    (frame.cells(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
                 let (next, bits) = (frame.cells(next), frame.cells(bits));
                 for block in frame.blocks(true) {
                     let (states, mask) = (stream.get(block), mask.get(block));
-                    next.set(block, each_lane(#[inline(always)] |lane| if !MASKED || mask[lane] != 0 { luck::draw(states[lane]).0 } else { states[lane] }));
-                    bits.set(block, each_lane(#[inline(always)] |lane| luck::draw(states[lane]).1));
+                    next.set(
+                        block,
+                        each_lane(
+                            #[inline(always)]
+                            |lane| if !MASKED || mask[lane] != 0 { luck::draw(states[lane]).0 } else { states[lane] },
+                        ),
+                    );
+                    bits.set(
+                        block,
+                        each_lane(
+                            #[inline(always)]
+                            |lane| luck::draw(states[lane]).1,
+                        ),
+                    );
                 }
                 // A loop of its own gives the 32-bit half of the work whole vectors, and shortens the chain of dependencies.
                 for block in frame.blocks(true) {
                     let (bits, operands) = (bits.get(block), operand.get(block));
-                    to.set(block, each_lane(#[inline(always)] |lane| result(bits[lane], operands[lane])));
+                    to.set(
+                        block,
+                        each_lane(
+                            #[inline(always)]
+                            |lane| result(bits[lane], operands[lane]),
+                        ),
+                    );
                 }
             },
         );
@@ -205,9 +303,12 @@ fn lane_by_lane(dice: Dice, [to, stream, count, sides]: [Register; 4], mask: Opt
     Box::new(move |Context { frame, .. }| {
         let (streams, mut pool) = (frame.cells(stream.slot::<u64>()), Vec::new());
         for block in frame.blocks(true) {
-            let (mut states, counts, sides) = (streams.get(block), read(frame, count, block), read(frame, sides, block));
+            let (mut states, counts, sides) =
+                (streams.get(block), read(frame, count, block), read(frame, sides, block));
             let mask = mask.map_or([1.0; BLOCK], |mask| read(frame, mask, block));
-            let totals: [f64; BLOCK] = each_lane(|lane| if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) });
+            let totals: [f64; BLOCK] = each_lane(|lane| {
+                if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) }
+            });
             streams.set(block, states);
             typed!(to, R => frame.cells(to.slot()).set(block, totals.map(R::from_f64)));
         }
@@ -238,7 +339,13 @@ fn note([lane, row]: [Register; 2], totals: Vec<(usize, Register)>, width: usize
         // SAFETY: this kernel writes nothing to the frame.
         let column = |register: Register| unsafe { frame.column(register) };
         let picked = frame.list(mask, listed);
-        let starts: Vec<usize> = picked.iter().map(|at| (book.first_rows[column(lane).at(*at as usize) as usize] + column(row).at(*at as usize) as usize) * width).collect();
+        let starts: Vec<usize> = picked
+            .iter()
+            .map(|at| {
+                (book.first_rows[column(lane).at(*at as usize) as usize] + column(row).at(*at as usize) as usize)
+                    * width
+            })
+            .collect();
         for (index, total) in &totals {
             let cells = starts.iter().zip(picked).map(|(start, at)| (start + index, *at as usize));
             match column(*total) {

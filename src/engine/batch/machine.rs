@@ -44,7 +44,12 @@ impl<'e> Machine<'e> {
                 _ => frame.cells(register.slot()).set(block, [*value; BLOCK]),
             });
         }
-        Machine { executable, context: Context { frame, failed: false, book: Book::default(), listed: Vec::new() }, visits: Vec::new(), rounds: 0 }
+        Machine {
+            executable,
+            context: Context { frame, failed: false, book: Book::default(), listed: Vec::new() },
+            visits: Vec::new(),
+            rounds: 0,
+        }
     }
 
     pub fn run(&mut self, luck: Luck, first: u64, count: usize, progress: &Progress) -> Result<(), Trouble> {
@@ -56,10 +61,16 @@ impl<'e> Machine<'e> {
                 Instruction::Run(kernel) => kernel(&mut self.context),
                 Instruction::Enter(gate) => {
                     let mut visit = Visit { depth: self.context.frame.depth(), wasted: 0 };
-                    if admit(&mut self.context.frame, gate, &mut visit) { self.visits.push(visit) } else { position = gate.end + 1 }
+                    if admit(&mut self.context.frame, gate, &mut visit) {
+                        self.visits.push(visit)
+                    } else {
+                        position = gate.end + 1
+                    }
                 }
                 Instruction::Leave(start) => {
-                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.visits.pop()) else { continue };
+                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.visits.pop()) else {
+                        continue;
+                    };
                     if self.context.failed {
                         break;
                     }
@@ -93,7 +104,13 @@ impl<'e> Machine<'e> {
             || {
                 for block in frame.blocks(true) {
                     let from = first + block.first_lane() as u64;
-                    careers.set(block, each_lane(#[inline(always)] |lane| luck.career(from + lane as u64)));
+                    careers.set(
+                        block,
+                        each_lane(
+                            #[inline(always)]
+                            |lane| luck.career(from + lane as u64),
+                        ),
+                    );
                 }
             },
         );

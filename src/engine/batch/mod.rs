@@ -61,19 +61,31 @@ impl Column<'_> {
     }
 
     /// Fills `out` with `combine` of this column's and `other`'s value in each of `count` careers.
-    pub fn zip_into(self, other: Column, count: usize, out: &mut Vec<f64>, vectors: Vectors, combine: impl Fn(f64, f64) -> f64) {
+    pub fn zip_into(
+        self,
+        other: Column,
+        count: usize,
+        out: &mut Vec<f64>,
+        vectors: Vectors,
+        combine: impl Fn(f64, f64) -> f64,
+    ) {
         out.resize(count, 0.0);
-        vectors.run(#[inline(always)] || {
-            self.update(out, |_, own| own);
-            other.update(out, combine);
-        });
+        vectors.run(
+            #[inline(always)]
+            || {
+                self.update(out, |_, own| own);
+                other.update(out, combine);
+            },
+        );
     }
 
     #[inline(always)]
     fn update(self, out: &mut [f64], combine: impl Fn(f64, f64) -> f64) {
         match self {
             Column::Same(value) => out.iter_mut().for_each(|out| *out = combine(*out, value)),
-            Column::Whole(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, f64::from(*value))),
+            Column::Whole(values) => {
+                out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, f64::from(*value)))
+            }
             Column::Real(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
         }
     }
@@ -122,7 +134,9 @@ impl<'p> Batch<'p> {
     }
 
     fn careful(&self) -> &Executable {
-        self.careful.get_or_init(|| Executable::new(counting_rounds(self.program), self.program.max_rounds.saturating_add(1), self.vectors))
+        self.careful.get_or_init(|| {
+            Executable::new(counting_rounds(self.program), self.program.max_rounds.saturating_add(1), self.vectors)
+        })
     }
 }
 
@@ -157,7 +171,10 @@ impl Runner<'_> {
                     progress.proceed()?;
                     self.batch.single.career(number, &mut ())?;
                 }
-                Err(Error::of_kind(ErrorKind::Failed, format!("the engines disagree on the careers from {first} on, which is a bug")))
+                Err(Error::of_kind(
+                    ErrorKind::Failed,
+                    format!("the engines disagree on the careers from {first} on, which is a bug"),
+                ))
             }
         }
     }

@@ -59,8 +59,14 @@ impl Ranking {
             [Modifier::Drop(end, dice)] => Ranking { end, dice: dice as usize, kept: false },
             _ => return None,
         };
-        if let Some(others) = count.map(|count| (count as usize).saturating_sub(ranking.dice)).filter(|others| *others < ranking.dice) {
-            ranking = Ranking { end: if ranking.end == End::Highest { End::Lowest } else { End::Highest }, dice: others, kept: !ranking.kept };
+        if let Some(others) =
+            count.map(|count| (count as usize).saturating_sub(ranking.dice)).filter(|others| *others < ranking.dice)
+        {
+            ranking = Ranking {
+                end: if ranking.end == End::Highest { End::Lowest } else { End::Highest },
+                dice: others,
+                kept: !ranking.kept,
+            };
         }
         (ranking.dice <= MOST_RANKED).then_some(ranking)
     }
@@ -124,7 +130,9 @@ impl Pool<'_> {
                     if high < BEYOND {
                         pool.exit_if(Op::Less, [high.into(), die.into()], stands);
                     }
-                    let (Modifier::RerollUntil(_), Some(sides)) = (modifier, sides.constant()) else { return pool.draw(die, sides) };
+                    let (Modifier::RerollUntil(_), Some(sides)) = (modifier, sides.constant()) else {
+                        return pool.draw(die, sides);
+                    };
                     let matching = f64::from(faces.matching(sides as u32));
                     pool.draw(die, (sides - matching).into());
                     let is_past = pool.op(Op::AtMost, &[low.into(), die.into()]);
@@ -152,7 +160,9 @@ impl Pool<'_> {
 
     fn total(&mut self, count: Operand, Ranking { end, dice, kept }: Ranking) -> Operand {
         let (mut sum, mut ranked) = (None, Vec::new());
-        if let Some(count) = count.constant().map(|count| count as usize).filter(|count| (1..=MOST_UNROLLED).contains(count)) {
+        if let Some(count) =
+            count.constant().map(|count| count as usize).filter(|count| (1..=MOST_UNROLLED).contains(count))
+        {
             for _ in 0..count {
                 let loser = self.next(sum, &ranked, end);
                 ranked.extend((ranked.len() < dice).then_some(loser));

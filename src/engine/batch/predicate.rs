@@ -12,7 +12,8 @@ use crate::program::{CAREER, LANE, Label, Op, Operand, Program, Range, Steps, St
 const LEAST_REGION_COST: u32 = 16;
 
 pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> Tape {
-    let mut kinds: Vec<Kind> = ranges.iter().map(|range| if range.fits_i32() { Kind::Whole } else { Kind::Real }).collect();
+    let mut kinds: Vec<Kind> =
+        ranges.iter().map(|range| if range.fits_i32() { Kind::Whole } else { Kind::Real }).collect();
     (kinds[CAREER as usize], kinds[LANE as usize]) = (Kind::Bits, Kind::Whole);
     walk(&program.body, &mut |stmt| {
         if let Stmt::Seed { stream, .. } = stmt {
@@ -88,7 +89,8 @@ impl Builder<'_> {
                     escapes.dedup();
                     escapes.retain(|from| from != label);
                     exits.extend(&escapes);
-                    self.shapes[*label as usize] = Shape { cost: body.iter().map(|stmt| self.cost(stmt)).sum(), escapes };
+                    self.shapes[*label as usize] =
+                        Shape { cost: body.iter().map(|stmt| self.cost(stmt)).sum(), escapes };
                 }
                 _ => {}
             }
@@ -117,13 +119,21 @@ impl Builder<'_> {
     }
 
     fn converted(&mut self, operand: Operand, kind: Kind) -> Operand {
-        if operand.var().is_none() || self.tape.kind(operand) == kind { operand } else { self.compute(kind, Op::Copy, &[operand]).into() }
+        if operand.var().is_none() || self.tape.kind(operand) == kind {
+            operand
+        } else {
+            self.compute(kind, Op::Copy, &[operand]).into()
+        }
     }
 
     /// How `operand` was just worked out, if a later step could do the same again and so fuse it.
     fn origin(&self, operand: Operand) -> Option<(Op, [Operand; 3])> {
         let written = self.last_write[operand.var()? as usize];
-        let Step::Compute { op, args, .. } = *self.tape.steps[self.straight_from..].get(written.checked_sub(self.straight_from + 1)?)? else { return None };
+        let Step::Compute { op, args, .. } =
+            *self.tape.steps[self.straight_from..].get(written.checked_sub(self.straight_from + 1)?)?
+        else {
+            return None;
+        };
         args.iter().filter_map(|arg| arg.var()).all(|arg| self.last_write[arg as usize] < written).then_some((op, args))
     }
 
@@ -151,7 +161,11 @@ impl Builder<'_> {
 
     /// The mask that a write to `var` needs: none, unless a lane that is waiting elsewhere still needs the old value.
     fn protecting(&self, var: Var, mask: Mask) -> Mask {
-        if self.open.iter().any(|open| open.has_waiting && self.liveness.after(open.label).contains(var)) { mask } else { Mask::ONE }
+        if self.open.iter().any(|open| open.has_waiting && self.liveness.after(open.label).contains(var)) {
+            mask
+        } else {
+            Mask::ONE
+        }
     }
 
     /// Writes to `to` by way of `write`, which itself writes every lane.
@@ -167,14 +181,19 @@ impl Builder<'_> {
     fn set(&mut self, to: Var, op: Op, mut args: [Operand; 3], mask: Mask) {
         let (kind, is_masked) = (self.tape.kinds[to as usize], self.protecting(to, mask) != Mask::ONE);
         match op {
-            Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max if is_masked && args[0] == to.into() && (kind == Kind::Real || self.tape.kind(args[1]) == kind) => {
+            Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max
+                if is_masked && args[0] == to.into() && (kind == Kind::Real || self.tape.kind(args[1]) == kind) =>
+            {
                 return self.push(Step::Update { to, op, amount: args[1], mask });
             }
             Op::Copy if is_masked => {
                 let value = self.converted(args[0], kind);
                 return self.push(Step::Compute { to, op: Op::Select, args: [mask, value, to.into()] });
             }
-            Op::Select => args = [self.converted(args[0], Kind::Whole), self.converted(args[1], kind), self.converted(args[2], kind)],
+            Op::Select => {
+                args =
+                    [self.converted(args[0], Kind::Whole), self.converted(args[1], kind), self.converted(args[2], kind)]
+            }
             Op::Lookup(table) => args[0] = self.within_table(args[0], &self.tables[table as usize]),
             _ if op.is_comparison() && kind == Kind::Real => {
                 let truth = self.compute(Kind::Whole, op, &[args[0], args[1], Mask::ONE]);
@@ -188,9 +207,13 @@ impl Builder<'_> {
                 let quotient = self.fresh(kind);
                 self.push(Step::Quotient { to: quotient, value, offset, divisor });
                 let multiple = self.compute(kind, Op::Mul, &[quotient.into(), divisor.into()]);
-                self.write(to, mask, |this, to| this.push(Step::Compute { to, op: Op::Sub, args: padded(&[value.into(), multiple.into()]) }));
+                self.write(to, mask, |this, to| {
+                    this.push(Step::Compute { to, op: Op::Sub, args: padded(&[value.into(), multiple.into()]) })
+                });
             }
-            Some((value, offset, divisor)) => self.write(to, mask, |this, to| this.push(Step::Quotient { to, value, offset, divisor })),
+            Some((value, offset, divisor)) => {
+                self.write(to, mask, |this, to| this.push(Step::Quotient { to, value, offset, divisor }))
+            }
             None => self.write(to, mask, |this, to| this.push(Step::Compute { to, op, args })),
         }
     }
@@ -200,7 +223,11 @@ impl Builder<'_> {
         let mut edges = table.starts.iter().filter(|start| start.abs() < 1e9).map(|start| start.ceil());
         let (Some(var), Some(first), Some(last)) = (key.var(), edges.next(), edges.next_back()) else { return key };
         let keys = self.tape.ranges[var as usize];
-        if self.tape.kind(key) != Kind::Whole || keys.high - keys.low < 1e4 || table.starts.len() < 24 || table.starts.iter().any(|start| (1e9..f64::MAX).contains(&start.abs())) {
+        if self.tape.kind(key) != Kind::Whole
+            || keys.high - keys.low < 1e4
+            || table.starts.len() < 24
+            || table.starts.iter().any(|start| (1e9..f64::MAX).contains(&start.abs()))
+        {
             return key;
         }
         let raised = self.compute(Kind::Whole, Op::Max, &[key, (first - 1.0).into()]);
@@ -213,8 +240,14 @@ impl Builder<'_> {
     fn quotient(&self, op: Op, [a, b, _]: [Operand; 3]) -> Option<(Var, f64, f64)> {
         let (value, divisor) = match (op, self.origin(a)) {
             (Op::FloorDiv | Op::Mod, _) => (a, b.constant()?),
-            (Op::Floor | Op::Ceil | Op::Round, Some((Op::Div, [value, Operand::Const(divisor), _]))) => (value, divisor),
-            (Op::Floor | Op::Ceil | Op::Round, Some((Op::Mul, [value, Operand::Const(share), _]))) if share.to_bits() << 12 == 0 => (value, share.recip()),
+            (Op::Floor | Op::Ceil | Op::Round, Some((Op::Div, [value, Operand::Const(divisor), _]))) => {
+                (value, divisor)
+            }
+            (Op::Floor | Op::Ceil | Op::Round, Some((Op::Mul, [value, Operand::Const(share), _])))
+                if share.to_bits() << 12 == 0 =>
+            {
+                (value, share.recip())
+            }
             _ => return None,
         };
         let offset = match op {
@@ -235,7 +268,9 @@ impl Builder<'_> {
         for (position, stmt) in body.iter().enumerate() {
             match stmt {
                 Stmt::Exit { from, .. } => drop(last_exit.insert(*from, position)),
-                Stmt::Block { label, .. } | Stmt::Loop { label, .. } => last_exit.extend(self.shapes[*label as usize].escapes.iter().map(|from| (*from, position))),
+                Stmt::Block { label, .. } | Stmt::Loop { label, .. } => {
+                    last_exit.extend(self.shapes[*label as usize].escapes.iter().map(|from| (*from, position)))
+                }
                 _ => {}
             }
         }
@@ -252,7 +287,11 @@ impl Builder<'_> {
                 if remaining >= LEAST_REGION_COST && since_region >= LEAST_REGION_COST / 2 && !only_a_loop {
                     let mut live: VarSet = self.liveness.after(label).clone();
                     body[since..position].iter().filter_map(Stmt::written).for_each(|var| live.insert(var));
-                    regions.push(self.enter(var, None, live, |label| last_exit.get(&label).is_some_and(|last| *last >= position)));
+                    regions.push(
+                        self.enter(var, None, live, |label| {
+                            last_exit.get(&label).is_some_and(|last| *last >= position)
+                        }),
+                    );
                     since_region = 0;
                 }
                 thinned_at = None;
@@ -279,7 +318,13 @@ impl Builder<'_> {
     }
 
     /// Starts a region, whose statements leave the blocks and loops that `is_left` picks.
-    fn enter(&mut self, mask: Var, repeats: Option<bool>, live_before: VarSet, is_left: impl Fn(Label) -> bool) -> usize {
+    fn enter(
+        &mut self,
+        mask: Var,
+        repeats: Option<bool>,
+        live_before: VarSet,
+        is_left: impl Fn(Label) -> bool,
+    ) -> usize {
         let mut live_after = VarSet::default();
         for index in 0..self.open.len() {
             let Open { label, is_loop, left, pinned, .. } = self.open[index];
@@ -288,7 +333,8 @@ impl Builder<'_> {
                 live_after.absorb(self.liveness.loop_head(label));
             }
             if !pinned && (is_left(label) || left == mask.into()) {
-                (self.open[index].left, self.open[index].pinned) = (self.compute(Kind::Whole, Op::Copy, &[left]).into(), true);
+                (self.open[index].left, self.open[index].pinned) =
+                    (self.compute(Kind::Whole, Op::Copy, &[left]).into(), true);
             }
         }
         self.tape.regions.push(Region { mask, repeats, live_before, live_after });
@@ -302,7 +348,9 @@ impl Builder<'_> {
             Stmt::Seed { stream, name } => self.push(Step::Seed { stream, name }),
             Stmt::Roll { to, stream, ref dice, count, sides } => {
                 let advancing = self.protecting(stream, mask);
-                self.write(to, mask, |this, to| this.push(Step::Roll { to, stream, dice: dice.clone(), count, sides, mask: advancing }));
+                self.write(to, mask, |this, to| {
+                    this.push(Step::Roll { to, stream, dice: dice.clone(), count, sides, mask: advancing })
+                });
             }
             Stmt::Check { holds, .. } => {
                 let holds = self.converted(holds, Kind::Whole);
@@ -328,7 +376,10 @@ impl Builder<'_> {
                 self.open.iter_mut().for_each(|open| open.has_waiting |= escapes.contains(&open.label));
                 self.open.push(Open { label, is_loop: true, left: Mask::ZERO, pinned: false, has_waiting: true });
                 let going = self.compute(Kind::Whole, Op::Copy, &[mask]);
-                let region = self.enter(going, Some(runaway.is_some()), self.liveness.loop_head(label).clone(), |from| from == label || escapes.contains(&from));
+                let region =
+                    self.enter(going, Some(runaway.is_some()), self.liveness.loop_head(label).clone(), |from| {
+                        from == label || escapes.contains(&from)
+                    });
                 let again = self.list(body, going.into());
                 self.push(Step::Compute { to: going, op: Op::Copy, args: padded(&[again]) });
                 self.push(Step::Leave(region));
@@ -342,7 +393,9 @@ impl Builder<'_> {
         let Some(index) = self.open.iter().rposition(|open| open.label == from) else { return };
         self.open[index].has_waiting = true;
         match self.open[index] {
-            Open { left: Operand::Var(left), pinned: true, .. } => self.push(Step::Compute { to: left, op: Op::Max, args: padded(&[left.into(), leaving]) }),
+            Open { left: Operand::Var(left), pinned: true, .. } => {
+                self.push(Step::Compute { to: left, op: Op::Max, args: padded(&[left.into(), leaving]) })
+            }
             Open { left, .. } => self.open[index].left = self.either(left, leaving),
         }
     }

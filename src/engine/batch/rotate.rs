@@ -18,10 +18,18 @@ fn visit(body: &mut [Stmt], program: &mut Program) {
         stmt.body_mut().into_iter().for_each(|inner| visit(inner, program));
         let Stmt::Loop { label, body: round, .. } = stmt else { continue };
         let length = round.iter().take_while(|stmt| matches!(stmt, Stmt::Set { .. })).count();
-        let Some(&Stmt::Exit { from, condition: condition @ Operand::Var(_), .. }) = round.get(length).filter(|_| length <= LONGEST_TEST) else { continue };
+        let Some(&Stmt::Exit { from, condition: condition @ Operand::Var(_), .. }) =
+            round.get(length).filter(|_| length <= LONGEST_TEST)
+        else {
+            continue;
+        };
         let skip = program.new_label();
         let mut before = round[..length].to_vec();
-        before.push(Stmt::Exit { from: if from == *label { skip } else { from }, condition, onward: program.new_label() });
+        before.push(Stmt::Exit {
+            from: if from == *label { skip } else { from },
+            condition,
+            onward: program.new_label(),
+        });
         round.rotate_left(length + 1);
         before.push(std::mem::replace(stmt, Stmt::Block { label: skip, body: Vec::new() }));
         *stmt = Stmt::Block { label: skip, body: before };

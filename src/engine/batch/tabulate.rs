@@ -75,7 +75,10 @@ impl Tabulator<'_> {
     fn list(&mut self, body: &mut Vec<Stmt>) {
         let mut start = 0;
         while start < body.len() {
-            match self.best_run(&body[start..]).and_then(|(length, run)| Some((length, self.replacement(&body[start..start + length], &run)?))) {
+            match self
+                .best_run(&body[start..])
+                .and_then(|(length, run)| Some((length, self.replacement(&body[start..start + length], &run)?)))
+            {
                 Some((length, lookups)) => {
                     let added = lookups.len();
                     body.splice(start..start + length, lookups);
@@ -98,7 +101,10 @@ impl Tabulator<'_> {
     fn best_run(&self, body: &[Stmt]) -> Option<(usize, Run)> {
         let (mut run, mut best, mut most_saved) = (Run::default(), None, 0);
         for (length, stmt) in (1..=32).zip(body) {
-            let is_small = |key: Var| self.ranges[key as usize].fits_i32() && (0.0..MOST_KEYS).contains(&(self.ranges[key as usize].high - self.ranges[key as usize].low));
+            let is_small = |key: Var| {
+                self.ranges[key as usize].fits_i32()
+                    && (0.0..MOST_KEYS).contains(&(self.ranges[key as usize].high - self.ranges[key as usize].low))
+            };
             if !run.take(stmt, &mut Vec::new()) || !run.key.is_some_and(is_small) {
                 break;
             }
@@ -113,14 +119,24 @@ impl Tabulator<'_> {
     /// Runs `body` for one key. `Err` is the label of an exit; `None` means that the run cannot be a table after all.
     fn evaluate(&self, body: &[Stmt], changes: &mut FxHashMap<Var, Change>) -> Option<Result<(), Label>> {
         for stmt in body {
-            let value = |operand: Operand| operand.constant().or_else(|| if let Change::Set(value) = changes.get(&operand.var()?)? { Some(*value) } else { None });
+            let value = |operand: Operand| {
+                operand.constant().or_else(|| {
+                    if let Change::Set(value) = changes.get(&operand.var()?)? { Some(*value) } else { None }
+                })
+            };
             match (stmt, stmt.increment()) {
                 (Stmt::Set { to, .. }, Some((op, amount))) if value((*to).into()).is_none() => {
                     // Two additions may only be made one where that cannot change the rounding.
-                    let so_far = if let Some(Change::Add(so_far)) = changes.get(to) { Some(*so_far).filter(|_| self.ranges[*to as usize].fits_i32())? } else { 0.0 };
+                    let so_far = if let Some(Change::Add(so_far)) = changes.get(to) {
+                        Some(*so_far).filter(|_| self.ranges[*to as usize].fits_i32())?
+                    } else {
+                        0.0
+                    };
                     changes.insert(*to, Change::Add(op.apply(so_far, value(amount)?, 0.0)));
                 }
-                (Stmt::Set { to, op, args: [a, b, c] }, _) => drop(changes.insert(*to, Change::Set(self.program.apply(*op, [value(*a)?, value(*b)?, value(*c)?])))),
+                (Stmt::Set { to, op, args: [a, b, c] }, _) => drop(
+                    changes.insert(*to, Change::Set(self.program.apply(*op, [value(*a)?, value(*b)?, value(*c)?]))),
+                ),
                 (Stmt::Exit { from, condition, .. }, _) if value(*condition)? != 0.0 => return Some(Err(*from)),
                 (Stmt::Block { label, body }, _) => match self.evaluate(body, changes)? {
                     Err(further) if further != *label => return Some(Err(further)),
@@ -141,18 +157,31 @@ impl Tabulator<'_> {
             outcomes.push(changes);
         }
         for var in self.results(run).collect::<Vec<_>>() {
-            let column = |pick: &dyn Fn(Change) -> Option<f64>| outcomes.iter().map(|changes| changes.get(&var).copied().and_then(pick)).collect::<Vec<_>>();
+            let column = |pick: &dyn Fn(Change) -> Option<f64>| {
+                outcomes.iter().map(|changes| changes.get(&var).copied().and_then(pick)).collect::<Vec<_>>()
+            };
             let added = column(&|change| if let Change::Add(amount) = change { Some(amount) } else { None });
             let set = column(&|change| if let Change::Set(value) = change { Some(value) } else { None });
             if added.iter().chain(&set).flatten().any(|value| !value.is_finite()) {
                 return None;
             }
             let mut look_up = |values: Vec<f64>| self.look_up(key, &values, &mut stmts);
-            let amount = added.iter().any(Option::is_some).then(|| look_up(added.iter().map(|amount| amount.unwrap_or(0.0)).collect()));
-            let value = set.iter().find_map(|value| *value).map(|any| look_up(set.iter().map(|value| value.unwrap_or(any)).collect()));
-            let is_set = set.contains(&None).then(|| look_up(set.iter().map(|value| f64::from(value.is_some())).collect()));
+            let amount = added
+                .iter()
+                .any(Option::is_some)
+                .then(|| look_up(added.iter().map(|amount| amount.unwrap_or(0.0)).collect()));
+            let value = set
+                .iter()
+                .find_map(|value| *value)
+                .map(|any| look_up(set.iter().map(|value| value.unwrap_or(any)).collect()));
+            let is_set =
+                set.contains(&None).then(|| look_up(set.iter().map(|value| f64::from(value.is_some())).collect()));
             stmts.extend(amount.map(|amount| Stmt::set(var, Op::Add, &[var.into(), amount])));
-            stmts.extend(value.map(|value| is_set.map_or(Stmt::set(var, Op::Copy, &[value]), |is_set| Stmt::set(var, Op::Select, &[is_set, value, var.into()]))));
+            stmts.extend(value.map(|value| {
+                is_set.map_or(Stmt::set(var, Op::Copy, &[value]), |is_set| {
+                    Stmt::set(var, Op::Select, &[is_set, value, var.into()])
+                })
+            }));
         }
         Some(stmts)
     }
@@ -160,7 +189,10 @@ impl Tabulator<'_> {
     /// A variable that holds the key's entry in `values`, which start at its lowest.
     fn look_up(&mut self, key: Var, values: &[f64], stmts: &mut Vec<Stmt>) -> Operand {
         let keys = self.ranges[key as usize];
-        let steps = Steps::from_rows((0..).zip(values).map(|(index, value)| (keys.low + f64::from(index), keys.low + f64::from(index), *value)), values[0]);
+        let steps = Steps::from_rows(
+            (0..).zip(values).map(|(index, value)| (keys.low + f64::from(index), keys.low + f64::from(index), *value)),
+            values[0],
+        );
         self.ranges.push(steps.range(keys));
         let (op, to) = (self.program.new_table(steps), self.program.new_var());
         stmts.push(Stmt::set(to, op, &[key.into()]));

@@ -18,16 +18,46 @@ pub type Mask = Operand;
 #[derive(Clone, Debug)]
 pub enum Step {
     /// A comparison is false outside the mask that is its third operand.
-    Compute { to: Var, op: Op, args: [Operand; 3] },
+    Compute {
+        to: Var,
+        op: Op,
+        args: [Operand; 3],
+    },
     /// `to = op(to, amount)`, within the mask.
-    Update { to: Var, op: Op, amount: Operand, mask: Mask },
+    Update {
+        to: Var,
+        op: Op,
+        amount: Operand,
+        mask: Mask,
+    },
     /// `(value + offset) // divisor`, for whole numbers.
-    Quotient { to: Var, value: Var, offset: f64, divisor: f64 },
-    Seed { stream: Var, name: u64 },
+    Quotient {
+        to: Var,
+        value: Var,
+        offset: f64,
+        divisor: f64,
+    },
+    Seed {
+        stream: Var,
+        name: u64,
+    },
     /// Only the lanes in the mask advance their streams.
-    Roll { to: Var, stream: Var, dice: Dice, count: Operand, sides: Operand, mask: Mask },
-    Check { holds: Operand, mask: Mask },
-    Note { values: Vec<Operand>, mask: Mask },
+    Roll {
+        to: Var,
+        stream: Var,
+        dice: Dice,
+        count: Operand,
+        sides: Operand,
+        mask: Mask,
+    },
+    Check {
+        holds: Operand,
+        mask: Mask,
+    },
+    Note {
+        values: Vec<Operand>,
+        mask: Mask,
+    },
     /// Starts the region with this number, or a round of it if it is a loop.
     Enter(usize),
     Leave(usize),
@@ -94,7 +124,9 @@ impl Tape {
     pub fn sweep(&mut self, outputs: &[Operand]) {
         let mut needed = vec![false; self.kinds.len()];
         outputs.iter().filter_map(|output| output.var()).for_each(|var| needed[var as usize] = true);
-        let is_needed = |step: &Step, needed: &[bool]| step.writes().next().is_none() || step.writes().any(|var| needed[var as usize]);
+        let is_needed = |step: &Step, needed: &[bool]| {
+            step.writes().next().is_none() || step.writes().any(|var| needed[var as usize])
+        };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for step in self.steps.iter().rev() {
@@ -110,12 +142,19 @@ impl Tape {
     pub fn merge_masks(&mut self) {
         let mut uses = vec![(usize::MAX, 0); self.kinds.len()];
         for (position, step) in self.steps.iter().enumerate() {
-            self.reads(step).chain(step.writes()).for_each(|var| uses[var as usize] = (position.min(uses[var as usize].0), position));
+            self.reads(step)
+                .chain(step.writes())
+                .for_each(|var| uses[var as usize] = (position.min(uses[var as usize].0), position));
         }
         for position in 0..self.steps.len() {
-            let Step::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else { continue };
+            let Step::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else {
+                continue;
+            };
             let (made, last_use) = uses[from as usize];
-            if to.min(from) < self.first_added || self.kinds[to as usize] != self.kinds[from as usize] || last_use != position {
+            if to.min(from) < self.first_added
+                || self.kinds[to as usize] != self.kinds[from as usize]
+                || last_use != position
+            {
                 continue;
             }
             let mut depth = 0;
@@ -128,13 +167,17 @@ impl Tape {
                 uses[to as usize].0 = uses[to as usize].0.min(made);
             }
         }
-        self.steps.retain(|step| !matches!(step, Step::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)));
+        self.steps
+            .retain(|step| !matches!(step, Step::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)));
     }
 
     fn rename(&mut self, step: usize, from: Var, to: Var) {
         let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.steps[step] {
             Step::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
-            Step::Update { mask, .. } | Step::Roll { mask, .. } | Step::Check { mask, .. } | Step::Note { mask, .. } => (None, vec![mask]),
+            Step::Update { mask, .. }
+            | Step::Roll { mask, .. }
+            | Step::Check { mask, .. }
+            | Step::Note { mask, .. } => (None, vec![mask]),
             Step::Enter(region) => (Some(&mut self.regions[*region].mask), Vec::new()),
             Step::Quotient { .. } | Step::Seed { .. } | Step::Leave(_) => return,
         };

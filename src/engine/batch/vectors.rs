@@ -29,9 +29,12 @@ impl Vectors {
 
     pub fn chosen() -> Result<Vectors> {
         let available = Self::available();
-        let Some(wanted) = std::env::var(VARIABLE).ok().filter(|name| !name.is_empty()) else { return Ok(available[0]) };
+        let Some(wanted) = std::env::var(VARIABLE).ok().filter(|name| !name.is_empty()) else {
+            return Ok(available[0]);
+        };
         available.iter().find(|vectors| vectors.name == wanted).copied().ok_or_else(|| {
-            Error::new(format!("{VARIABLE} is `{wanted}`, which this CPU does not have")).suggest("", available.iter().map(|vectors| vectors.name))
+            Error::new(format!("{VARIABLE} is `{wanted}`, which this CPU does not have"))
+                .suggest("", available.iter().map(|vectors| vectors.name))
         })
     }
 

@@ -62,7 +62,10 @@ pub struct Cargo {
 
 impl Cargo {
     pub fn certain(totals: usize) -> Self {
-        Cargo { probability: 1.0, loads: vec![Load { sum: 0.0, squares: 0.0, min: 0.0, max: 0.0, zero: 1.0, spread: None }; totals] }
+        Cargo {
+            probability: 1.0,
+            loads: vec![Load { sum: 0.0, squares: 0.0, min: 0.0, max: 0.0, zero: 1.0, spread: None }; totals],
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -74,7 +77,11 @@ impl Cargo {
     }
 
     pub fn largest_mean(&self) -> f64 {
-        self.loads.iter().map(|load| (load.sum / self.probability).abs()).filter(|mean| mean.is_finite()).fold(0.0, f64::max)
+        self.loads
+            .iter()
+            .map(|load| (load.sum / self.probability).abs())
+            .filter(|mean| mean.is_finite())
+            .fold(0.0, f64::max)
     }
 }
 
@@ -105,7 +112,10 @@ impl Values {
         if amount == 0.0 && !from.cells.is_empty() {
             self.work += from.cells.len() as u64 / 4;
             self.cells += into.cover(from.first, from.first + from.cells.len());
-            into.cells[from.first - into.first..].iter_mut().zip(&from.cells).for_each(|(cell, more)| *cell += factor * more);
+            into.cells[from.first - into.first..]
+                .iter_mut()
+                .zip(&from.cells)
+                .for_each(|(cell, more)| *cell += factor * more);
             return;
         }
         for (number, probability) in (from.first..).zip(&from.cells) {
@@ -124,7 +134,12 @@ pub struct Hold {
 
 impl Hold {
     pub fn new(wanted: impl Iterator<Item = bool>, effort: Effort) -> Self {
-        Hold { totals: wanted.map(|wanted| wanted.then(|| Values { negligible: effort.negligible, ..Values::default() })).collect(), work_limit: effort.distribution_work }
+        Hold {
+            totals: wanted
+                .map(|wanted| wanted.then(|| Values { negligible: effort.negligible, ..Values::default() }))
+                .collect(),
+            work_limit: effort.distribution_work,
+        }
     }
 
     pub fn totals(&self) -> usize {
@@ -135,20 +150,28 @@ impl Hold {
     pub fn carry(&mut self, into: &mut Cargo, from: &Cargo, factor: f64, mut effects: &[Effect]) {
         let (probability, had) = ((from.probability * factor).max(f64::MIN_POSITIVE), into.probability);
         if into.is_empty() {
-            into.loads.resize(from.loads.len(), Load { sum: 0.0, squares: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, zero: 0.0, spread: None });
+            into.loads.resize(
+                from.loads.len(),
+                Load { sum: 0.0, squares: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, zero: 0.0, spread: None },
+            );
         }
         into.probability += probability;
         for (total, ((load, source), kept)) in (0..).zip(into.loads.iter_mut().zip(&from.loads).zip(&mut self.totals)) {
             let effect = effects.first().filter(|effect| effect.total == total);
             effects = &effects[usize::from(effect.is_some())..];
             let (amount, overwrites) = effect.map_or((0.0, false), |effect| (effect.amount, effect.overwrites));
-            let (sum, squares, zero) = if overwrites { (0.0, 0.0, probability) } else { (source.sum * factor, source.squares * factor, source.zero * factor) };
+            let (sum, squares, zero) = if overwrites {
+                (0.0, 0.0, probability)
+            } else {
+                (source.sum * factor, source.squares * factor, source.zero * factor)
+            };
             let (min, max) = if overwrites { (amount, amount) } else { (source.min + amount, source.max + amount) };
             load.sum += sum + probability * amount;
             load.squares += squares + amount * (2.0 * sum + probability * amount);
             load.zero += if amount == 0.0 { zero } else { 0.0 };
             let (old_min, old_max) = (load.min, load.max);
-            (load.min, load.max) = (if min < old_min { min } else { old_min }, if max > old_max { max } else { old_max });
+            (load.min, load.max) =
+                (if min < old_min { min } else { old_min }, if max > old_max { max } else { old_max });
             let Some(values) = kept.as_mut().filter(|_| load.min < load.max) else { continue };
             let spread = load.spread.get_or_insert_with(|| {
                 let mut spread = Box::<Spread>::default();
@@ -181,17 +204,33 @@ impl Hold {
             return Odds::certain(load.min);
         }
         let points: Option<Vec<(f64, f64)>> = match (&load.spread, &self.totals[total]) {
-            (Some(spread), Some(values)) => Some(values.values[spread.first..].iter().zip(&spread.cells).map(|(value, cell)| (value + 0.0, cell / mass)).collect()),
+            (Some(spread), Some(values)) => Some(
+                values.values[spread.first..]
+                    .iter()
+                    .zip(&spread.cells)
+                    .map(|(value, cell)| (value + 0.0, cell / mass))
+                    .collect(),
+            ),
             _ => None,
         };
         let mean = load.sum / mass;
         let variance = (load.squares / mass - mean * mean).max(0.0);
         // An extreme at the very edge of what was followed is no true bound.
         let bound = |extreme: f64| {
-            let likely = |points: &Vec<(f64, f64)>| points.iter().any(|(value, probability)| key(*value) == key(extreme) && *probability > 1e-12);
+            let likely = |points: &Vec<(f64, f64)>| {
+                points.iter().any(|(value, probability)| key(*value) == key(extreme) && *probability > 1e-12)
+            };
             (is_complete || points.as_ref().is_some_and(likely)).then_some(extreme + 0.0)
         };
-        let (min, max) = (bound(load.min).or((load.min >= 0.0 && points.is_none()).then_some(load.min)), bound(load.max));
-        Odds { mean, std_dev: Some(variance.sqrt()).filter(|std_dev| std_dev.is_finite()), min, max, nonzero: (1.0 - load.zero / mass).max(0.0), points }
+        let (min, max) =
+            (bound(load.min).or((load.min >= 0.0 && points.is_none()).then_some(load.min)), bound(load.max));
+        Odds {
+            mean,
+            std_dev: Some(variance.sqrt()).filter(|std_dev| std_dev.is_finite()),
+            min,
+            max,
+            nonzero: (1.0 - load.zero / mass).max(0.0),
+            points,
+        }
     }
 }

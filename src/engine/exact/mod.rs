@@ -52,7 +52,14 @@ pub struct Odds {
 impl Odds {
     fn certain(value: f64) -> Self {
         let value = value + 0.0;
-        Odds { mean: value, std_dev: Some(0.0), min: Some(value), max: Some(value), nonzero: f64::from(value != 0.0), points: Some(vec![(value, 1.0)]) }
+        Odds {
+            mean: value,
+            std_dev: Some(0.0),
+            min: Some(value),
+            max: Some(value),
+            nonzero: f64::from(value != 0.0),
+            points: Some(vec![(value, 1.0)]),
+        }
     }
 }
 
@@ -63,14 +70,16 @@ pub struct Solution {
 }
 
 fn too_big(cause: &str) -> Error {
-    Error::of_kind(ErrorKind::TooBigToSolve, format!("too big to solve exactly: {cause}")).hint("drop --exact to sample instead; --precision 0.1% gets close")
+    Error::of_kind(ErrorKind::TooBigToSolve, format!("too big to solve exactly: {cause}"))
+        .hint("drop --exact to sample instead; --precision 0.1% gets close")
 }
 
 /// `distributions` picks the outputs whose whole distribution is wanted.
 pub fn solve(program: &Program, distributions: &[usize], effort: Effort, progress: &Progress) -> Result<Solution> {
     let prepared = prepare::Prepared::new(program);
     let flat = Flat::new(&prepared.program);
-    let (mut solution, cut_short) = Solver::new(&prepared, &flat, distributions, effort, Horizon::NEAR, progress).solve()?;
+    let (mut solution, cut_short) =
+        Solver::new(&prepared, &flat, distributions, effort, Horizon::NEAR, progress).solve()?;
     if !cut_short {
         return Ok(solution);
     }
@@ -79,8 +88,10 @@ pub fn solve(program: &Program, distributions: &[usize], effort: Effort, progres
     let agree = |near: f64, far: f64| (near - far).abs() <= 1e-10 * near.abs().max(1e-3) || near == far;
     for (near, far) in solution.outputs.iter_mut().zip(&further.outputs) {
         if !agree(near.mean, far.mean) {
-            return Err(Error::new("a mean diverges: ever rarer careers run up ever larger totals, so no average settles")
-                .hint("look for a cost that grows with each retry; without --exact, the percentiles are still sound"));
+            return Err(Error::new(
+                "a mean diverges: ever rarer careers run up ever larger totals, so no average settles",
+            )
+            .hint("look for a cost that grows with each retry; without --exact, the percentiles are still sound"));
         }
         near.std_dev = near.std_dev.filter(|near| far.std_dev.is_some_and(|far| agree(*near, far)));
     }

@@ -21,7 +21,11 @@ pub fn distribution(modifiers: &[Modifier], count: usize, sides: usize) -> Resul
     } else {
         let plain = counter.plain(1)?;
         let die = each.iter().try_fold(plain, |odds, modifier| counter.change(&odds, *modifier))?;
-        if later.is_empty() { (0..count).try_fold(vec![1.0], |sum, _| counter.sum(&sum, &die))? } else { counter.ranked(&die, count, later)? }
+        if later.is_empty() {
+            (0..count).try_fold(vec![1.0], |sum, _| counter.sum(&sum, &die))?
+        } else {
+            counter.ranked(&die, count, later)?
+        }
     };
     let possible = totals.into_iter().enumerate().filter(|(_, probability)| *probability > 0.0);
     Ok((possible.map(|(total, probability)| (total as f64, probability)).collect(), counter.left_out * count as f64))
@@ -50,7 +54,9 @@ impl Counter {
     fn spend(&mut self, totals: usize, work: f64) -> Result<()> {
         self.work += work;
         match () {
-            () if totals > MAX_STATES => Err(too_big("a roll has more than 5,000,000 possible totals, which is the limit")),
+            () if totals > MAX_STATES => {
+                Err(too_big("a roll has more than 5,000,000 possible totals, which is the limit"))
+            }
             () if self.work > MOST_WORK => Err(too_big("a roll has too many dice with too many sides")),
             () => Ok(()),
         }
@@ -117,10 +123,15 @@ impl Counter {
     /// far say which of those are among the kept, so the only other thing to remember is the sum.
     fn ranked(&mut self, die: &[f64], count: usize, modifiers: &[Modifier]) -> Result<Odds> {
         let last_selection = modifiers.iter().rposition(|modifier| modifier.selects()).unwrap_or(0);
-        if modifiers[..last_selection].iter().any(|modifier| matches!(modifier, Modifier::RerollOnce(_) | Modifier::RerollUntil(_) | Modifier::Explode)) {
+        if modifiers[..last_selection]
+            .iter()
+            .any(|modifier| matches!(modifier, Modifier::RerollOnce(_) | Modifier::RerollUntil(_) | Modifier::Explode))
+        {
             return Err(too_big("a roll keeps or drops dice both before and after it rerolls them"));
         }
-        let mut kept = modifiers.iter().fold(0..count, |kept, modifier| modifier.kept(kept.len()).map_or(kept.clone(), |inner| kept.start + inner.start..kept.start + inner.end));
+        let mut kept = modifiers.iter().fold(0..count, |kept, modifier| {
+            modifier.kept(kept.len()).map_or(kept.clone(), |inner| kept.start + inner.start..kept.start + inner.end)
+        });
         let mut faces: Vec<(usize, f64)> = possible(die).collect();
         if count - kept.start < kept.end {
             faces.reverse();
@@ -129,7 +140,11 @@ impl Counter {
         if kept.is_empty() {
             return Ok(vec![1.0]);
         }
-        let mut not_yet_seen: Vec<f64> = faces.iter().rev().scan(0.0, |sum, (_, probability)| Some(std::mem::replace(sum, *sum + probability) + probability)).collect();
+        let mut not_yet_seen: Vec<f64> = faces
+            .iter()
+            .rev()
+            .scan(0.0, |sum, (_, probability)| Some(std::mem::replace(sum, *sum + probability) + probability))
+            .collect();
         let log_factorials: Vec<f64> = (0..=count).map(|n| libm::lgamma(n as f64 + 1.0)).collect();
         let mut by_placed: Vec<Odds> = vec![Vec::new(); kept.end + 1];
         by_placed[0].push(1.0);

@@ -21,11 +21,14 @@ impl Prepared {
         let mut reads = count_reads(&program.body);
         program.outputs.iter().filter_map(|output| output.var()).for_each(|var| *reads.entry(var).or_default() += 1);
         let mut writes = FxHashMap::<Var, u32>::default();
-        walk(&program.body, &mut |stmt| stmt.written().into_iter().for_each(|var| *writes.entry(var).or_default() += 1));
+        walk(&program.body, &mut |stmt| {
+            stmt.written().into_iter().for_each(|var| *writes.entry(var).or_default() += 1)
+        });
         delay_rolls(&mut program.body, &reads, &writes);
         let liveness = Liveness::prune(&mut program);
         let outputs: FxHashSet<Var> = program.outputs.iter().filter_map(|output| output.var()).collect();
-        let (mut riders, mut comparisons, mut streams) = (outputs.clone(), FxHashMap::default(), FxHashSet::from_iter([CAREER]));
+        let (mut riders, mut comparisons, mut streams) =
+            (outputs.clone(), FxHashMap::default(), FxHashSet::from_iter([CAREER]));
         walk(&program.body, &mut |stmt| {
             if let Stmt::Roll { to, stream, .. } = stmt {
                 riders.remove(to);
@@ -38,7 +41,9 @@ impl Prepared {
                     riders.remove(&var);
                 }
                 match (stmt, comparisons.get_mut(&var)) {
-                    (Stmt::Set { op, args, .. }, Some(known)) if op.is_comparison() && stmt.operands().filter_map(Operand::var).count() == 1 => {
+                    (Stmt::Set { op, args, .. }, Some(known))
+                        if op.is_comparison() && stmt.operands().filter_map(Operand::var).count() == 1 =>
+                    {
                         known.push((*op, *args));
                     }
                     _ => drop(comparisons.remove(&var)),
@@ -50,13 +55,18 @@ impl Prepared {
 
     /// Those of the live variables that make up the state.
     pub fn state(&self, live: &VarSet) -> Vec<usize> {
-        live.iter().filter(|var| !self.riders.contains(var) && !self.streams.contains(var)).map(|var| var as usize).collect()
+        live.iter()
+            .filter(|var| !self.riders.contains(var) && !self.streams.contains(var))
+            .map(|var| var as usize)
+            .collect()
     }
 }
 
 fn count_reads(body: &[Stmt]) -> FxHashMap<Var, u32> {
     let mut reads = FxHashMap::default();
-    walk(body, &mut |stmt| stmt.operands().filter_map(Operand::var).for_each(|var| *reads.entry(var).or_default() += 1));
+    walk(body, &mut |stmt| {
+        stmt.operands().filter_map(Operand::var).for_each(|var| *reads.entry(var).or_default() += 1)
+    });
     reads
 }
 
@@ -72,7 +82,9 @@ fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &F
                 waiting.push(Vec::new());
                 Some((*to, waiting.len() - 1))
             }
-            (Stmt::Set { to, .. }, [only]) if can_wait(to) => group_of.get(only).filter(|group| !waiting[**group].is_empty()).map(|group| (*to, *group)),
+            (Stmt::Set { to, .. }, [only]) if can_wait(to) => {
+                group_of.get(only).filter(|group| !waiting[**group].is_empty()).map(|group| (*to, *group))
+            }
             _ => None,
         };
         if let Some((var, group)) = group {
@@ -81,7 +93,10 @@ fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &F
             continue;
         }
         walk(std::slice::from_ref(&stmt), &mut |inner| {
-            inner.operands().filter_map(|operand| group_of.get(&operand.var()?)).for_each(|group| body.append(&mut waiting[*group]));
+            inner
+                .operands()
+                .filter_map(|operand| group_of.get(&operand.var()?))
+                .for_each(|group| body.append(&mut waiting[*group]));
         });
         stmt.body_mut().into_iter().for_each(|inner| delay_rolls(inner, all_reads, writes));
         body.push(stmt);

@@ -12,8 +12,8 @@ use super::{Effort, MAX_STATES, Solution, key, pool, too_big};
 use crate::engine::Progress;
 use crate::engine::flat::{Flat, Instruction, Register, Stop};
 use crate::error::{Error, Result};
-use crate::program::dice::Dice;
 use crate::program::Var;
+use crate::program::dice::Dice;
 
 /// States are refused before they take more memory than this.
 const MOST_BYTES: usize = 320 << 20;
@@ -97,7 +97,14 @@ pub struct Solver<'p> {
 }
 
 impl<'p> Solver<'p> {
-    pub fn new(prepared: &'p Prepared, flat: &'p Flat<'p>, distributions: &[usize], effort: Effort, horizon: Horizon, progress: &'p Progress) -> Self {
+    pub fn new(
+        prepared: &'p Prepared,
+        flat: &'p Flat<'p>,
+        distributions: &[usize],
+        effort: Effort,
+        horizon: Horizon,
+        progress: &'p Progress,
+    ) -> Self {
         let (mut before_rolls, mut depth) = (prepared.liveness.before_rolls(), 0);
         let station = |instruction: &Instruction| {
             let live = match instruction {
@@ -105,14 +112,30 @@ impl<'p> Solver<'p> {
                 Instruction::Stop(Stop::Repeat { label, .. }) => Some(prepared.liveness.loop_head(*label)),
                 _ => None,
             };
-            let station = Station { live: live.map(|live| prepared.state(live)).unwrap_or_default(), in_loop: depth > 0, ..Station::default() };
-            depth += i32::from(matches!(instruction, Instruction::Stop(Stop::Enter(_)))) - i32::from(matches!(instruction, Instruction::Stop(Stop::Repeat { .. })));
+            let station = Station {
+                live: live.map(|live| prepared.state(live)).unwrap_or_default(),
+                in_loop: depth > 0,
+                ..Station::default()
+            };
+            depth += i32::from(matches!(instruction, Instruction::Stop(Stop::Enter(_))))
+                - i32::from(matches!(instruction, Instruction::Stop(Stop::Repeat { .. })));
             station
         };
-        let totals: Vec<Register> = flat.outputs.iter().copied().filter(|output| *output < prepared.program.vars as usize).collect::<BTreeSet<_>>().into_iter().collect();
+        let totals: Vec<Register> = flat
+            .outputs
+            .iter()
+            .copied()
+            .filter(|output| *output < prepared.program.vars as usize)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
         let mut rider = vec![None; flat.registers.len()];
-        (0..).zip(&totals).filter(|(_, register)| prepared.riders.contains(&(**register as Var))).for_each(|(total, register)| rider[*register] = Some(total));
-        let wanted = totals.iter().map(|register| distributions.iter().any(|output| flat.outputs[*output] == *register));
+        (0..)
+            .zip(&totals)
+            .filter(|(_, register)| prepared.riders.contains(&(**register as Var)))
+            .for_each(|(total, register)| rider[*register] = Some(total));
+        let wanted =
+            totals.iter().map(|register| distributions.iter().any(|output| flat.outputs[*output] == *register));
         Solver {
             prepared,
             flat,
@@ -157,11 +180,15 @@ impl<'p> Solver<'p> {
             Ok(total) => self.hold.odds(ended, total, self.left_out == 0.0),
             Err(_) => super::Odds::certain(self.flat.registers[*output]),
         };
-        Ok((Solution { outputs: self.flat.outputs.iter().map(odds).collect(), left_out: self.left_out }, self.cut_short))
+        Ok((
+            Solution { outputs: self.flat.outputs.iter().map(odds).collect(), left_out: self.left_out },
+            self.cut_short,
+        ))
     }
 
     fn spend(&mut self, work: usize) -> Result<()> {
-        self.work_left = self.work_left.checked_sub(work as u64).ok_or_else(|| too_big("its careers branch in too many ways"))?;
+        self.work_left =
+            self.work_left.checked_sub(work as u64).ok_or_else(|| too_big("its careers branch in too many ways"))?;
         self.progress.proceed()
     }
 
@@ -177,20 +204,34 @@ impl<'p> Solver<'p> {
         let station = &mut self.stations[at];
         let (remembers, width) = (station.in_loop && self.memo_bytes.is_some(), station.live.len());
         let waiting = std::mem::take(&mut station.waiting);
-        let cargo: Vec<Cargo> = waiting.iter().map(|state| std::mem::take(&mut station.states.cargo[*state as usize])).collect();
-        let values: Vec<f64> = waiting.iter().flat_map(|state| &station.states.values[*state as usize * width..][..width]).copied().collect();
+        let cargo: Vec<Cargo> =
+            waiting.iter().map(|state| std::mem::take(&mut station.states.cargo[*state as usize])).collect();
+        let values: Vec<f64> = waiting
+            .iter()
+            .flat_map(|state| &station.states.values[*state as usize * width..][..width])
+            .copied()
+            .collect();
         let forgotten = if remembers { 0 } else { std::mem::take(&mut station.states).cargo.len() };
         let values_of = |index: usize| &values[index * width..][..width];
-        let size = |index: usize, cargo: &Cargo| values_of(index).iter().filter(|value| value.is_finite()).fold(cargo.largest_mean().max(1.0), |size, value| size.max(value.abs()));
+        let size = |index: usize, cargo: &Cargo| {
+            values_of(index)
+                .iter()
+                .filter(|value| value.is_finite())
+                .fold(cargo.largest_mean().max(1.0), |size, value| size.max(value.abs()))
+        };
         let repeats = matches!(self.flat.code[at], Instruction::Stop(Stop::Repeat { .. }));
         if repeats {
-            station.scale = station.scale.max(cargo.iter().enumerate().map(|(index, cargo)| cargo.probability * size(index, cargo)).sum());
+            station.scale = station
+                .scale
+                .max(cargo.iter().enumerate().map(|(index, cargo)| cargo.probability * size(index, cargo)).sum());
         }
         let mut fresh = Transitions::default();
         for (index, cargo) in cargo.into_iter().enumerate() {
             if repeats && cargo.probability < 1e-9 && self.can_drop(at, cargo.probability, size(index, &cargo)) {
                 self.left_out += cargo.probability;
-            } else if let Some(known) = remembers.then(|| self.stations[at].states.known[waiting[index] as usize].clone()).flatten() {
+            } else if let Some(known) =
+                remembers.then(|| self.stations[at].states.known[waiting[index] as usize].clone()).flatten()
+            {
                 self.send(&cargo, &known)?;
             } else {
                 self.explore(at, values_of(index), waiting.len() - index, &mut fresh)?;
@@ -217,7 +258,9 @@ impl<'p> Solver<'p> {
     fn explore(&mut self, at: usize, values: &[f64], states_left: usize, out: &mut Transitions) -> Result<()> {
         out.edges.clear();
         out.effects.clear();
-        let restore = |this: &mut Self| this.stations[at].live.iter().zip(values).for_each(|(register, value)| this.registers[*register] = *value);
+        let restore = |this: &mut Self| {
+            this.stations[at].live.iter().zip(values).for_each(|(register, value)| this.registers[*register] = *value)
+        };
         restore(self);
         match self.flat.code[at] {
             Instruction::Stop(Stop::Roll { to, dice, count, sides, .. }) => {
@@ -241,7 +284,10 @@ impl<'p> Solver<'p> {
     fn cases(&mut self, at: usize, to: Register, dice: &Dice, count: f64, sides: f64) -> Result<Cases> {
         let Dice::Pool(modifiers) = dice else {
             let chance = count.clamp(0.0, 1.0);
-            return Ok(Rc::new(([(0.0, 1.0 - chance), (1.0, chance)].into_iter().filter(|case| case.1 > 0.0).collect(), 0.0)));
+            return Ok(Rc::new((
+                [(0.0, 1.0 - chance), (1.0, chance)].into_iter().filter(|case| case.1 > 0.0).collect(),
+                0.0,
+            )));
         };
         if let Some(cases) = self.stations[at].cases.get(&[count, sides].map(f64::to_bits)) {
             return Ok(Rc::clone(cases));
@@ -250,7 +296,11 @@ impl<'p> Solver<'p> {
         self.spend(results.len() * (1 + count as usize / 16))?;
         if let Some(comparisons) = self.prepared.comparisons.get(&(to as Var)) {
             let program = self.flat.program;
-            let answers = |result: f64| comparisons.iter().map(move |(op, args)| program.apply(*op, args.map(|arg| arg.constant().unwrap_or(result))));
+            let answers = |result: f64| {
+                comparisons
+                    .iter()
+                    .map(move |(op, args)| program.apply(*op, args.map(|arg| arg.constant().unwrap_or(result))))
+            };
             results.dedup_by(|next, kept| {
                 let alike = answers(next.0).eq(answers(kept.0));
                 kept.1 += if alike { next.1 } else { 0.0 };
@@ -267,29 +317,47 @@ impl<'p> Solver<'p> {
     fn follow(&mut self, mut next: usize, probability: f64, out: &mut Transitions) -> Result<()> {
         let (rider, touched) = (&self.rider, &mut self.touched);
         let at = loop {
-            let note = |to: Register, from: &[Register; 3]| touched.extend(rider[to].map(|total| (total, from[0] != to)));
+            let note =
+                |to: Register, from: &[Register; 3]| touched.extend(rider[to].map(|total| (total, from[0] != to)));
             match self.flat.advance(next, &mut self.registers, note)? {
                 (at, Stop::Roll { .. } | Stop::Repeat { .. } | Stop::End) => break at,
                 (at, _) => next = at + 1,
             }
         };
         if at == self.stations.len() - 1 {
-            touched.extend((0..).zip(&self.totals).filter(|(_, register)| rider[**register].is_none()).map(|(total, _)| (total, true)));
+            touched.extend(
+                (0..)
+                    .zip(&self.totals)
+                    .filter(|(_, register)| rider[**register].is_none())
+                    .map(|(total, _)| (total, true)),
+            );
         }
         // Overwriting sorts first, and so wins.
         touched.sort_unstable_by_key(|(total, overwrites)| (*total, !overwrites));
         touched.dedup_by_key(|(total, _)| *total);
         let first = out.effects.len();
         for (total, overwrites) in touched.drain(..) {
-            out.effects.push(Effect { total, overwrites, amount: std::mem::take(&mut self.registers[self.totals[total as usize]]) });
+            out.effects.push(Effect {
+                total,
+                overwrites,
+                amount: std::mem::take(&mut self.registers[self.totals[total as usize]]),
+            });
         }
         let state = self.state_number(at)?;
         match out.edges.last_mut() {
-            Some(last) if (last.station, last.state) == (at as u32, state) && out.effects[last.effects.start as usize..first] == out.effects[first..] => {
+            Some(last)
+                if (last.station, last.state) == (at as u32, state)
+                    && out.effects[last.effects.start as usize..first] == out.effects[first..] =>
+            {
                 last.probability += probability;
                 out.effects.truncate(first);
             }
-            _ => out.edges.push(Edge { station: at as u32, state, probability, effects: first as u32..out.effects.len() as u32 }),
+            _ => out.edges.push(Edge {
+                station: at as u32,
+                state,
+                probability,
+                effects: first as u32..out.effects.len() as u32,
+            }),
         }
         Ok(())
     }
@@ -326,7 +394,12 @@ impl<'p> Solver<'p> {
                 self.occupied.extend(station.waiting.is_empty().then_some(*at as usize));
                 station.waiting.push(*state);
             }
-            self.hold.carry(there, cargo, *probability, &transitions.effects[effects.start as usize..effects.end as usize]);
+            self.hold.carry(
+                there,
+                cargo,
+                *probability,
+                &transitions.effects[effects.start as usize..effects.end as usize],
+            );
         }
         Ok(())
     }

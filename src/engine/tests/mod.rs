@@ -25,7 +25,13 @@ use programs::Size;
 /// Seeded, so that a failure repeats. `PROPTEST_CASES` asks for a longer search.
 fn config(cases: u32) -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 3000, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 3000,
+        ..ProptestConfig::default()
+    }
 }
 
 fn scenario((rulebook, plan): &(String, String)) -> Scenario {
@@ -39,20 +45,25 @@ fn scenario((rulebook, plan): &(String, String)) -> Scenario {
 fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, lanes: usize) {
     let (luck, progress) = (Luck::new(7), Progress::default());
     let single = Single::new(reference, luck);
-    let expected: Result<Vec<Vec<f64>>, _> = (1..=careers as u64).map(|career| single.career(career, &mut ())).collect();
+    let expected: Result<Vec<Vec<f64>>, _> =
+        (1..=careers as u64).map(|career| single.career(career, &mut ())).collect();
     for vectors in Vectors::available() {
         let batch = Batch::new(program, luck, vectors);
         let mut runner = batch.runner(lanes);
         let found = (0..careers).step_by(lanes).try_fold(Vec::<Vec<f64>>::new(), |mut found, first| {
             let count = lanes.min(careers - first);
             runner.run(first as u64 + 1, count, &progress)?;
-            found.extend((0..count).map(|lane| (0..program.outputs.len()).map(|output| runner.output(output).at(lane)).collect::<Vec<_>>()));
+            found.extend((0..count).map(|lane| {
+                (0..program.outputs.len()).map(|output| runner.output(output).at(lane)).collect::<Vec<_>>()
+            }));
             Ok::<_, crate::Error>(found)
         });
         match (&found, &expected) {
-            (Ok(found), Ok(expected)) => (1..).zip(found.iter().zip(expected)).for_each(|(career, (found, expected))| {
-                assert_eq!(found, expected, "career {career} on {}", vectors.name);
-            }),
+            (Ok(found), Ok(expected)) => {
+                (1..).zip(found.iter().zip(expected)).for_each(|(career, (found, expected))| {
+                    assert_eq!(found, expected, "career {career} on {}", vectors.name);
+                })
+            }
             _ => assert_eq!(found.err().map(|error| error.brief()), expected.as_ref().err().map(|error| error.brief())),
         }
     }
@@ -82,22 +93,26 @@ fn enumerate(program: &Program) -> Option<Vec<(Vec<f64>, f64)>> {
 /// Rolls a pool with every sequence of faces, down to a probability of 10^-15.
 fn every_roll(dice: &Dice, count: f64, sides: f64) -> Vec<(f64, f64)> {
     let Dice::Pool(modifiers) = dice else {
-        return [(1.0, count.clamp(0.0, 1.0)), (0.0, 1.0 - count.clamp(0.0, 1.0))].into_iter().filter(|case| case.1 > 0.0).collect();
+        return [(1.0, count.clamp(0.0, 1.0)), (0.0, 1.0 - count.clamp(0.0, 1.0))]
+            .into_iter()
+            .filter(|case| case.1 > 0.0)
+            .collect();
     };
     let (mut sequences, mut totals) = (vec![(Vec::new(), 1.0)], BTreeMap::<u64, f64>::new());
     while let Some((faces, probability)) = sequences.pop() {
         let (mut given, mut wanted) = (faces.iter(), None);
         let mut draw = |sides: u32| {
- given.next().copied().unwrap_or_else(|| {
- wanted = wanted.or(Some(sides));
- 1
- })
- };
+            given.next().copied().unwrap_or_else(|| {
+                wanted = wanted.or(Some(sides));
+                1
+            })
+        };
         let total = crate::program::dice::roll_pool(modifiers, count as u32, sides as u32, &mut draw, &mut Vec::new());
         match wanted {
             None => *totals.entry(total as u64).or_default() += probability,
             Some(_) if probability < 1e-15 => {}
-            Some(sides) => sequences.extend((1..=sides).map(|face| ([&faces[..], &[face]].concat(), probability / f64::from(sides)))),
+            Some(sides) => sequences
+                .extend((1..=sides).map(|face| ([&faces[..], &[face]].concat(), probability / f64::from(sides)))),
         }
     }
     totals.into_iter().map(|(total, probability)| (total as f64, probability)).collect()
@@ -108,7 +123,9 @@ fn distance(first: impl Iterator<Item = (f64, f64)>, second: impl Iterator<Item 
     let mut points: Vec<(f64, f64)> = first.chain(second.map(|(value, weight)| (value, -weight))).collect();
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
     let alike = points.chunk_by(|a, b| b.0 - a.0 <= 1e-7 * a.0.abs().max(1.0));
-    alike.scan(0.0, |gap, run| Some(*gap + run.iter().map(|point| point.1).sum::<f64>()).inspect(|sum| *gap = *sum)).fold(0.0, |most, gap| most.max(gap.abs()))
+    alike
+        .scan(0.0, |gap, run| Some(*gap + run.iter().map(|point| point.1).sum::<f64>()).inspect(|sum| *gap = *sum))
+        .fold(0.0, |most, gap| most.max(gap.abs()))
 }
 
 fn solve(program: &Program) -> crate::Result<exact::Solution> {
@@ -182,8 +199,11 @@ proptest! {
 
 #[test]
 fn engines_agree_on_what_is_shipped_and_benchmarked() {
-    let workloads = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/workloads")).unwrap().map(|file| file.unwrap().path().display().to_string());
-    let shipped = shipped_scenarios().filter(|(_, text)| !text.contains("[[population]]")).map(|(name, _)| name.to_owned());
+    let workloads = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/workloads"))
+        .unwrap()
+        .map(|file| file.unwrap().path().display().to_string());
+    let shipped =
+        shipped_scenarios().filter(|(_, text)| !text.contains("[[population]]")).map(|(name, _)| name.to_owned());
     for target in workloads.filter(|path| path.ends_with(".toml")).chain(shipped) {
         let scenario = Scenario::open(&target).unwrap();
         let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Sample).unwrap().program);

@@ -22,7 +22,9 @@ pub fn pool(count: impl Strategy<Value: ToString> + 'static, explodes: bool) -> 
     (count, 3..=4, prop::collection::vec(modifier, 0..3))
         .prop_filter("few enough explosions to list", |(count, _, modifiers)| {
             let explosions = modifiers.iter().filter(|modifier| *modifier == "!").count();
-            explosions == 0 || explosions == 1 && count.to_string().parse::<u32>().is_ok_and(|count| count <= 2) || count.to_string().len() > 1
+            explosions == 0
+                || explosions == 1 && count.to_string().parse::<u32>().is_ok_and(|count| count <= 2)
+                || count.to_string().len() > 1
         })
         .prop_map(|(count, sides, modifiers)| format!("{}d{sides}{}", count.to_string(), modifiers.concat()))
         .boxed()
@@ -50,7 +52,8 @@ fn number(size: Size, helpers: bool) -> Text {
 }
 
 fn condition(number: Text) -> Text {
-    let comparison = (number.clone(), one_of(&["<", "<=", ">", ">=", "==", "!="]), number).prop_map(|(a, sign, b)| format!("{a} {sign} {b}"));
+    let comparison = (number.clone(), one_of(&["<", "<=", ">", ">=", "==", "!="]), number)
+        .prop_map(|(a, sign, b)| format!("{a} {sign} {b}"));
     let leaf = prop_oneof![6 => comparison, 2 => one_of(&["chance(5%)", "chance(60%)", "d3 == 1", "flag"])].boxed();
     prop_oneof![
         4 => leaf.clone(),
@@ -63,7 +66,19 @@ fn condition(number: Text) -> Text {
 fn block(size: Size, depth: u32, in_loop: bool, leaves: &'static [&'static str]) -> Text {
     let number = number(size, !leaves.contains(&"return a"));
     let test = condition(number.clone());
-    let assignments = ["a = _", "b = _", "a += _", "b -= _", "gold += _", "gold += _", "days += min(abs(_), 40)", "marks += _", "luck = _ mod 5", "wealth += _", "earned += _"];
+    let assignments = [
+        "a = _",
+        "b = _",
+        "a += _",
+        "b -= _",
+        "gold += _",
+        "gold += _",
+        "days += min(abs(_), 40)",
+        "marks += _",
+        "luck = _ mod 5",
+        "wealth += _",
+        "earned += _",
+    ];
     let exits = one_of(&[leaves, if in_loop { &["break", "continue"] } else { &[] }].concat());
     let simple = prop_oneof![
         8 => (one_of(&assignments), number.clone()).prop_map(|(form, value)| form.replacen('_', &value, 1)),
@@ -77,11 +92,27 @@ fn block(size: Size, depth: u32, in_loop: bool, leaves: &'static [&'static str])
         let (inner, round) = (block(size, depth - 1, in_loop, leaves), block(size, depth - 1, true, leaves));
         let head = match size {
             Size::Small => one_of(&["repeat 2 {", "repeat d2 - 1 {", "for b in [1, 4] {"]),
-            Size::Large => one_of(&["repeat 3 {", "repeat d6 - 1 {", "for b in [1, 4] {", "while chance(55%) {", "loop {\nif d6 >= 4 { break }", "while d20 > 17 {"]),
+            Size::Large => one_of(&[
+                "repeat 3 {",
+                "repeat d6 - 1 {",
+                "for b in [1, 4] {",
+                "while chance(55%) {",
+                "loop {\nif d6 >= 4 { break }",
+                "while d20 > 17 {",
+            ]),
         };
         let chain = prop::collection::vec((0..30, 0..900, any::<bool>()), 2..9).prop_map(move |arms| {
-            let arm = |(edge, amount, counts): &(i32, i32, bool)| format!("if roll <= {edge} {{\ngold += {amount} / 8\n{}\n}}", if *counts { "marks += 2" } else { "b = roll" });
-            format!("let roll = d{}\n{}", if size == Size::Small { 4 } else { 30 }, arms.iter().map(arm).collect::<Vec<_>>().join(" else "))
+            let arm = |(edge, amount, counts): &(i32, i32, bool)| {
+                format!(
+                    "if roll <= {edge} {{\ngold += {amount} / 8\n{}\n}}",
+                    if *counts { "marks += 2" } else { "b = roll" }
+                )
+            };
+            format!(
+                "let roll = d{}\n{}",
+                if size == Size::Small { 4 } else { 30 },
+                arms.iter().map(arm).collect::<Vec<_>>().join(" else ")
+            )
         });
         prop_oneof![
             6 => simple,
@@ -92,13 +123,16 @@ fn block(size: Size, depth: u32, in_loop: bool, leaves: &'static [&'static str])
         ]
         .boxed()
     };
-    prop::collection::vec(statement, 1..if size == Size::Small { 3 } else { 5 }).prop_map(|lines| lines.join("\n")).boxed()
+    prop::collection::vec(statement, 1..if size == Size::Small { 3 } else { 5 })
+        .prop_map(|lines| lines.join("\n"))
+        .boxed()
 }
 
 /// A rulebook, and the plan of a scenario that uses it.
 pub fn files(size: Size) -> impl Strategy<Value = (String, String)> {
     let depth = if size == Size::Small { 1 } else { 3 };
-    let activity = block(size, depth, false, &["end made", "end made", "end cursed", "return", "require a < 100, \"no\""]);
+    let activity =
+        block(size, depth, false, &["end made", "end made", "end cursed", "return", "require a < 100, \"no\""]);
     let helper = block(size, depth / 2, false, &["return a", "return b", "end failed"]);
     let plans = [
         "[[plan]]\ndo = \"act\"",

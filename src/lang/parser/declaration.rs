@@ -39,7 +39,9 @@ impl Parser<'_> {
     /// The `##` lines right above the next token, if that token starts its line.
     fn doc(&mut self) -> String {
         let start = self.peek().1.start;
-        let Some(above) = self.text()[..start].trim_end_matches([' ', '\t']).strip_suffix('\n') else { return String::new() };
+        let Some(above) = self.text()[..start].trim_end_matches([' ', '\t']).strip_suffix('\n') else {
+            return String::new();
+        };
         let mut lines: Vec<&str> = above.rsplit('\n').map_while(|line| line.trim().strip_prefix("##")).collect();
         lines.reverse();
         paragraphs(&lines)
@@ -68,12 +70,13 @@ impl Parser<'_> {
             return Err(self.unexpected("a declaration").suggest(self.source.slice(typed), starts));
         };
         if replaces && matches!(kind, Kind::State | Kind::Ledger | Kind::Choice) {
-            return Err(self
-                .error(self.since(start), format!("a {} cannot be replaced", kind.keyword()))
-                .hint("`replace` takes a rule, a table, a fn or an activity; a scenario sets a state under [character]"));
+            return Err(self.error(self.since(start), format!("a {} cannot be replaced", kind.keyword())).hint(
+                "`replace` takes a rule, a table, a fn or an activity; a scenario sets a state under [character]",
+            ));
         }
         let first = self.name(&format!("a name for the {}", kind.keyword()))?;
-        let (qualifier, name) = if replaces && self.eat(".") { (Some(first.text), self.name("a name")?) } else { (None, first) };
+        let (qualifier, name) =
+            if replaces && self.eat(".") { (Some(first.text), self.name("a name")?) } else { (None, first) };
         let takes_inputs = matches!(kind, Kind::Rule | Kind::Fn | Kind::Activity);
         let params = if takes_inputs && self.eat("(") { self.params()? } else { Vec::new() };
         let (mut like, mut accepts, mut successes) = (None, None, Vec::new());
@@ -96,7 +99,8 @@ impl Parser<'_> {
                     if like.is_none() && self.eat_across_lines("like") {
                         like = Some(self.reference()?);
                         // Borrowing inputs is no call, so it must not shift the names of the body's dice.
-                        like.iter().for_each(|like| *self.usage.mentions.entry(like.name.clone()).or_default() = like.ordinal);
+                        like.iter()
+                            .for_each(|like| *self.usage.mentions.entry(like.name.clone()).or_default() = like.ordinal);
                     } else if successes.is_empty() && kind == Kind::Activity && self.eat_across_lines("for") {
                         successes = self.names("or")?;
                     } else {
@@ -157,7 +161,9 @@ impl Parser<'_> {
                     AcceptsKind::Named(self.reference()?)
                 }
             }
-            Token::Symbol("=" | "," | ")") if whole => AcceptsKind::Numbers { whole, low: f64::NEG_INFINITY, high: f64::INFINITY },
+            Token::Symbol("=" | "," | ")") if whole => {
+                AcceptsKind::Numbers { whole, low: f64::NEG_INFINITY, high: f64::INFINITY }
+            }
             _ => self.range().map(|(low, high)| AcceptsKind::Numbers { whole, low, high })?,
         };
         Ok(Some(Accepts { kind, span: self.since(start) }))
@@ -233,7 +239,9 @@ impl Parser<'_> {
         ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
         if let Some([first, second]) = ranges.array_windows().find(|[first, second]| second.0 <= first.1) {
             let (first_key, second_key) = (self.source.slice(first.2), self.source.slice(second.2));
-            return Err(self.error(second.2, format!("the key `{second_key}` overlaps `{first_key}`")).hint("a range includes both of its ends"));
+            return Err(self
+                .error(second.2, format!("the key `{second_key}` overlaps `{first_key}`"))
+                .hint("a range includes both of its ends"));
         }
         self.refuse_repeats(choices.iter())
     }

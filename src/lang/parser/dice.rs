@@ -1,8 +1,8 @@
 //! Dice notation, from the `d` on: `d20`, `d%`, `d(sides)`, then modifiers such as `kh3`, `ro<=2`, `!` and `min10`.
 
+use winnow::Parser as _;
 use winnow::ascii::Caseless;
 use winnow::combinator::{alt, not, opt, preceded, terminated};
-use winnow::Parser as _;
 
 use super::Parser;
 use super::token::{Scanned, digits, is_word_character};
@@ -65,7 +65,9 @@ impl Parser<'_> {
                     .hint("the modifiers are kh, kl, dh, dl, ro, rr, !, min and max, as in `4d6dl1` or `2d6ro<=2`"));
             }
         };
-        Err(self.error(span, format!("`{typed}` means different things in different dice rollers")).hint(format!("write {either}")))
+        Err(self
+            .error(span, format!("`{typed}` means different things in different dice rollers"))
+            .hint(format!("write {either}")))
     }
 }
 

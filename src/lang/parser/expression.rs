@@ -119,7 +119,11 @@ impl Parser<'_> {
             Token::Word("if") => self.nested(self.in_brackets, Self::conditional)?,
             Token::Word(word) if !super::RESERVED.contains(&word) => {
                 let reference = self.reference()?;
-                if self.eat("(") { ExprKind::Call(reference, self.separated(")", Self::argument)?) } else { ExprKind::Name(reference) }
+                if self.eat("(") {
+                    ExprKind::Call(reference, self.separated(")", Self::argument)?)
+                } else {
+                    ExprKind::Name(reference)
+                }
             }
             _ => return Err(self.unexpected("a value")),
         };
@@ -151,7 +155,9 @@ impl Parser<'_> {
             self.expect("{")?;
             arms.push((condition, self.enclosed("}")?));
             if !self.eat_across_lines("else") {
-                return Err(self.unexpected("`else`").hint("an `if` that gives a value needs one for the other case too"));
+                return Err(self
+                    .unexpected("`else`")
+                    .hint("an `if` that gives a value needs one for the other case too"));
             }
         }
         self.expect("{")?;

@@ -127,9 +127,13 @@ impl<'s> Parser<'s> {
         };
         let error = self.error(span, format!("expected {wanted}, but found {found}"));
         match token {
-            Token::Stray('“' | '”' | '„' | '‘' | '’' | '\'') => error.hint("text goes between straight double quotes: \"...\""),
+            Token::Stray('“' | '”' | '„' | '‘' | '’' | '\'') => {
+                error.hint("text goes between straight double quotes: \"...\"")
+            }
             Token::Stray('%') => error.hint("a percentage is written `50%`, with no space; a remainder is `a mod b`"),
-            Token::Stray('&' | '|' | '!') | Token::Symbol("|") => error.hint("conditions use the words `and`, `or` and `not`"),
+            Token::Stray('&' | '|' | '!') | Token::Symbol("|") => {
+                error.hint("conditions use the words `and`, `or` and `not`")
+            }
             Token::Symbol("=") => error.hint("a comparison is written `==`"),
             _ => error,
         }
@@ -147,7 +151,8 @@ impl<'s> Parser<'s> {
 
     fn reference(&mut self) -> Result<Reference> {
         let first = self.name("a name")?;
-        let (qualifier, name) = if self.eat(".") { (Some(first.text), self.name("a name")?.text) } else { (None, first.text) };
+        let (qualifier, name) =
+            if self.eat(".") { (Some(first.text), self.name("a name")?.text) } else { (None, first.text) };
         let mentions = self.usage.mentions.entry(name.clone()).or_default();
         *mentions += 1;
         let ordinal = *mentions - 1;

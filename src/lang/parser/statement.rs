@@ -54,7 +54,9 @@ impl Parser<'_> {
             }
             "break" => StatementKind::Break,
             "continue" => StatementKind::Continue,
-            "return" if matches!(self.peek().0, Token::LineBreak | Token::Symbol("}" | ";")) => StatementKind::Return(None),
+            "return" if matches!(self.peek().0, Token::LineBreak | Token::Symbol("}" | ";")) => {
+                StatementKind::Return(None)
+            }
             "return" => StatementKind::Return(Some(self.expression()?)),
             "end" => StatementKind::End(self.expression()?),
             "require" => {
@@ -108,7 +110,9 @@ impl Parser<'_> {
                 .error(value.span, format!("`{}` does not start a statement", word.name))
                 .suggest(&word.name, super::RESERVED)
                 .hint("a call needs its brackets, and a result needs `return`")),
-            _ => Err(self.error(value.span, "this value is worked out and then not used").hint("put `return` before it, or give it to a name")),
+            _ => Err(self
+                .error(value.span, "this value is worked out and then not used")
+                .hint("put `return` before it, or give it to a name")),
         }
     }
 }

@@ -12,7 +12,10 @@ pub type Scanned<T> = Result<T, EmptyError>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token<'s> {
-    Number { value: f64, percent: bool },
+    Number {
+        value: f64,
+        percent: bool,
+    },
     Word(&'s str),
     Symbol(&'static str),
     /// The `d` of a roll.
@@ -58,22 +61,23 @@ fn token<'s>(rest: &mut &'s str) -> Token<'s> {
     if let Ok(Some(number)) = opt(number).parse_next(rest) {
         return number;
     }
-    let (token, length) = if matches!(first, 'd' | 'D') && after_first.starts_with(|c: char| c.is_ascii_digit() || "%(".contains(c)) {
-        (Token::Die, 1)
-    } else if first.is_alphabetic() || first == '_' {
-        let length = text.find(|c| !is_word_character(c)).unwrap_or(text.len());
-        (Token::Word(&text[..length]), length)
-    } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)) {
-        (Token::Symbol(symbol), symbol.len())
-    } else {
-        let token = match (first, TYPESET.iter().find(|(printed, _)| *printed == first)) {
-            (_, Some((_, meaning))) => Token::Symbol(meaning),
-            ('"', _) => Token::Quote,
-            ('\n', _) => Token::LineBreak,
-            _ => Token::Stray(first),
+    let (token, length) =
+        if matches!(first, 'd' | 'D') && after_first.starts_with(|c: char| c.is_ascii_digit() || "%(".contains(c)) {
+            (Token::Die, 1)
+        } else if first.is_alphabetic() || first == '_' {
+            let length = text.find(|c| !is_word_character(c)).unwrap_or(text.len());
+            (Token::Word(&text[..length]), length)
+        } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)) {
+            (Token::Symbol(symbol), symbol.len())
+        } else {
+            let token = match (first, TYPESET.iter().find(|(printed, _)| *printed == first)) {
+                (_, Some((_, meaning))) => Token::Symbol(meaning),
+                ('"', _) => Token::Quote,
+                ('\n', _) => Token::LineBreak,
+                _ => Token::Stray(first),
+            };
+            (token, first.len_utf8())
         };
-        (token, first.len_utf8())
-    };
     *rest = &text[length..];
     token
 }
@@ -87,6 +91,7 @@ fn number<'s>(input: &mut &'s str) -> Scanned<Token<'s>> {
     let mantissa = alt(((digits, opt(('.', digits))).void(), ('.', digits).void()));
     let exponent = (one_of(['e', 'E']), opt(one_of(['+', '-'])), digit1);
     let written = (mantissa, opt(exponent)).take();
-    let (value, percent) = (written.verify_map(|text: &str| text.replace('_', "").parse::<f64>().ok()), opt('%')).parse_next(input)?;
+    let (value, percent) =
+        (written.verify_map(|text: &str| text.replace('_', "").parse::<f64>().ok()), opt('%')).parse_next(input)?;
     Ok(Token::Number { value: if percent.is_some() { value / 100.0 } else { value }, percent: percent.is_some() })
 }

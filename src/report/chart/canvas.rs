@@ -23,7 +23,8 @@ pub const QUIET: RGBColor = RGBColor(0x5f, 0x66, 0x70);
 pub const RULE: RGBColor = RGBColor(0xe2, 0xe4, 0xe8);
 
 /// Okabe and Ito's colours, which people with any kind of colour blindness can tell apart, and then four of Tol's.
-const PALETTE: [u32; 11] = [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0x56b4e9, 0xcc79a7, 0x999999, 0x882255, 0xddcc77, 0x44aa99, 0x7766cc];
+const PALETTE: [u32; 11] =
+    [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0x56b4e9, 0xcc79a7, 0x999999, 0x882255, 0xddcc77, 0x44aa99, 0x7766cc];
 
 pub fn colour(index: usize) -> RGBColor {
     let [_, red, green, blue] = PALETTE[index % PALETTE.len()].to_be_bytes();
@@ -56,15 +57,28 @@ impl Axis {
     /// Spans the finite `values`, with some width even if they are all alike.
     pub fn over(values: impl IntoIterator<Item = f64>, from: f64, to: f64) -> Axis {
         let finite = values.into_iter().filter(|value| value.is_finite()).map(|value| value.clamp(-1e300, 1e300));
-        let (low, high) = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
+        let (low, high) =
+            finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
         let spare = if high - low > 1e-9 * high.abs().max(1e-290) { 0.0 } else { (0.1 * high.abs()).max(1.0) };
-        Axis { low: if low == 0.0 { 0.0 } else { low - spare }, high: high + spare, from, to, logarithmic: false, percent: false, whole: false }
+        Axis {
+            low: if low == 0.0 { 0.0 } else { low - spare },
+            high: high + spare,
+            from,
+            to,
+            logarithmic: false,
+            percent: false,
+            whole: false,
+        }
     }
 
     /// With room beyond the values, but never across zero.
     pub fn padded(self) -> Axis {
         let spare = 0.05 * (self.high - self.low);
-        Axis { low: if self.low >= 0.0 { (self.low - spare).max(0.0) } else { self.low - spare }, high: self.high + spare, ..self }
+        Axis {
+            low: if self.low >= 0.0 { (self.low - spare).max(0.0) } else { self.low - spare },
+            high: self.high + spare,
+            ..self
+        }
     }
 
     pub fn at(self, value: f64) -> f64 {
@@ -76,7 +90,11 @@ impl Axis {
     pub fn ticks(self, most: usize) -> Vec<f64> {
         let mut ticks = if self.logarithmic {
             let decades = self.low.log10().floor() as i32..=self.high.log10().ceil() as i32;
-            let (steps, stride): (&[f64], _) = if decades.clone().count() <= 4 { (&[1.0, 2.0, 5.0], 1) } else { (&[1.0], decades.clone().count() / most + 1) };
+            let (steps, stride): (&[f64], _) = if decades.clone().count() <= 4 {
+                (&[1.0, 2.0, 5.0], 1)
+            } else {
+                (&[1.0], decades.clone().count() / most + 1)
+            };
             decades.step_by(stride).flat_map(|power| steps.iter().map(move |step| step * 10_f64.powi(power))).collect()
         } else {
             RangedCoordf64::from(self.low..self.high).key_points(BoldPoints(most))
@@ -90,7 +108,9 @@ impl Axis {
         match value.abs() {
             _ if self.percent => format!("{}%", significant(value * 100.0, 6)),
             1e12.. => format!("{value:.2e}"),
-            1e5.. if self.high >= 2e6 && self.high - self.low > 1e5 && !self.logarithmic => format!("{}M", significant(value / 1e6, 6)),
+            1e5.. if self.high >= 2e6 && self.high - self.low > 1e5 && !self.logarithmic => {
+                format!("{}M", significant(value / 1e6, 6))
+            }
             _ => significant(value, 8),
         }
     }
@@ -140,7 +160,11 @@ impl<B: DrawingBackend> Canvas<B> {
     pub fn begin(&self, title: &str) -> Drawn {
         self.area.fill(&WHITE).map_err(|cause| cause.to_string())?;
         let font = ("sans-serif", 20.0 * self.scale, FontStyle::Bold).into_font().color(&INK);
-        self.write(&fitted(title, (WIDTH - 2.0 * MARGIN) * 0.74), (MARGIN, 24.0), font.pos(Pos::new(HPos::Left, VPos::Center)))
+        self.write(
+            &fitted(title, (WIDTH - 2.0 * MARGIN) * 0.74),
+            (MARGIN, 24.0),
+            font.pos(Pos::new(HPos::Left, VPos::Center)),
+        )
     }
 
     pub fn end(&self) -> Drawn {
@@ -157,25 +181,37 @@ impl<B: DrawingBackend> Canvas<B> {
 
     pub fn text(&self, text: &str, at: Spot, align: Align, colour: RGBColor) -> Drawn {
         let side = [HPos::Left, HPos::Center, HPos::Right][align as usize];
-        self.write(text, at, ("sans-serif", 15.0 * self.scale).into_font().color(&colour).pos(Pos::new(side, VPos::Center)))
+        self.write(
+            text,
+            at,
+            ("sans-serif", 15.0 * self.scale).into_font().color(&colour).pos(Pos::new(side, VPos::Center)),
+        )
     }
 
     pub fn rectangle(&self, corner: Spot, opposite: Spot, colour: impl Color) -> Drawn {
-        self.area.draw(&Rectangle::new([self.pixel(corner), self.pixel(opposite)], colour.filled())).map_err(|cause| cause.to_string())
+        self.area
+            .draw(&Rectangle::new([self.pixel(corner), self.pixel(opposite)], colour.filled()))
+            .map_err(|cause| cause.to_string())
     }
 
     pub fn line(&self, spots: &[Spot], colour: RGBColor, width: f64) -> Drawn {
         let mut pixels: Vec<_> = spots.iter().map(|spot| self.pixel(*spot)).collect();
         pixels.dedup();
-        self.area.draw(&PathElement::new(pixels, colour.stroke_width((width * self.scale) as u32))).map_err(|cause| cause.to_string())
+        self.area
+            .draw(&PathElement::new(pixels, colour.stroke_width((width * self.scale) as u32)))
+            .map_err(|cause| cause.to_string())
     }
 
     pub fn polygon(&self, spots: &[Spot], colour: impl Color) -> Drawn {
-        self.area.draw(&Polygon::new(spots.iter().map(|spot| self.pixel(*spot)).collect::<Vec<_>>(), colour.filled())).map_err(|cause| cause.to_string())
+        self.area
+            .draw(&Polygon::new(spots.iter().map(|spot| self.pixel(*spot)).collect::<Vec<_>>(), colour.filled()))
+            .map_err(|cause| cause.to_string())
     }
 
     pub fn dot(&self, at: Spot, radius: f64, colour: impl Color) -> Drawn {
-        self.area.draw(&Circle::new(self.pixel(at), (radius * self.scale).round(), colour.filled())).map_err(|cause| cause.to_string())
+        self.area
+            .draw(&Circle::new(self.pixel(at), (radius * self.scale).round(), colour.filled()))
+            .map_err(|cause| cause.to_string())
     }
 
     pub fn legend(&self, names: &[String], colour_of: impl Fn(usize) -> RGBColor) -> Drawn {
@@ -201,7 +237,11 @@ impl<B: DrawingBackend> Canvas<B> {
 
     pub fn y_title(&self, title: &str, y: Axis) -> Drawn {
         let font = ("sans-serif", 15.0 * self.scale).into_font().transform(FontTransform::Rotate270).color(&INK);
-        self.write(&fitted(title, y.from - y.to + 40.0), (MARGIN + 4.0, (y.from + y.to) / 2.0), font.pos(Pos::new(HPos::Center, VPos::Center)))
+        self.write(
+            &fitted(title, y.from - y.to + 40.0),
+            (MARGIN + 4.0, (y.from + y.to) / 2.0),
+            font.pos(Pos::new(HPos::Center, VPos::Center)),
+        )
     }
 
     pub fn y_ticks(&self, y: Axis, x: Axis) -> Drawn {

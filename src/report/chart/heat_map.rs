@@ -23,7 +23,9 @@ pub struct HeatMap {
 fn shade(share: f64) -> RGBColor {
     let position = share * (SHADES.len() - 1) as f64;
     let below = (position as usize).min(SHADES.len() - 2);
-    let [red, green, blue] = [0, 1, 2].map(|part| (SHADES[below][part] + (SHADES[below + 1][part] - SHADES[below][part]) * (position - below as f64)) as u8);
+    let [red, green, blue] = [0, 1, 2].map(|part| {
+        (SHADES[below][part] + (SHADES[below + 1][part] - SHADES[below][part]) * (position - below as f64)) as u8
+    });
     RGBColor(red, green, blue)
 }
 
@@ -34,14 +36,21 @@ impl HeatMap {
         let names_width = self.rows.iter().map(|name| text_width(name)).fold(20.0, f64::max).min(160.0);
         let x = Axis::over([0.0, columns.len() as f64], MARGIN + 32.0 + names_width, WIDTH - 120.0);
         let y = Axis::over([0.0, rows.len() as f64], canvas.height - 56.0, TOP);
-        let values = Axis { percent: self.percent, ..Axis::over(self.cells.iter().flatten().map(|(value, _)| *value), 0.0, 1.0) };
+        let values = Axis {
+            percent: self.percent,
+            ..Axis::over(self.cells.iter().flatten().map(|(value, _)| *value), 0.0, 1.0)
+        };
         let (width, height) = (x.at(1.0) - x.from, y.from - y.at(1.0));
         for (across, column) in (0..).map(f64::from).zip(&columns) {
             for (up, row) in (0..).map(f64::from).zip(&rows) {
                 let centre = (x.at(across + 0.5), y.at(up + 0.5));
                 match &self.cells[column * self.rows.len() + row] {
                     Some((value, label)) => {
-                        canvas.rectangle((x.at(across), y.at(up + 1.0)), (x.at(across + 1.0), y.at(up)), shade(values.at(*value)))?;
+                        canvas.rectangle(
+                            (x.at(across), y.at(up + 1.0)),
+                            (x.at(across + 1.0), y.at(up)),
+                            shade(values.at(*value)),
+                        )?;
                         if text_width(label) + 2.0 < width && height > 15.0 {
                             canvas.text(label, centre, Align::Centre, readable_on(shade(values.at(*value))))?;
                         }
@@ -53,7 +62,12 @@ impl HeatMap {
         }
         let widest = self.columns.iter().map(|name| text_width(name)).fold(0.0, f64::max).min(width.max(90.0) - 8.0);
         for (across, column) in (0..).map(f64::from).zip(&columns).step_by(((widest + 8.0) / width).ceil() as usize) {
-            canvas.text(&fitted(&self.columns[*column], widest), (x.at(across + 0.5), y.from + 16.0), Align::Centre, QUIET)?;
+            canvas.text(
+                &fitted(&self.columns[*column], widest),
+                (x.at(across + 0.5), y.from + 16.0),
+                Align::Centre,
+                QUIET,
+            )?;
         }
         for (up, row) in (0..).map(f64::from).zip(&rows).step_by((18.0 / height).ceil() as usize) {
             canvas.text(&fitted(&self.rows[*row], names_width), (x.from - 8.0, y.at(up + 0.5)), Align::Right, QUIET)?;
@@ -63,7 +77,9 @@ impl HeatMap {
             let edge = |band: f64| y.from + (y.to - y.from) * band / 48.0;
             canvas.rectangle((x.to + 16.0, edge(band + 1.0)), (x.to + 30.0, edge(band)), shade(band / 47.0))?;
         }
-        key.ticks(7).into_iter().try_for_each(|tick| canvas.text(&key.label(tick), (x.to + 36.0, key.at(tick)), Align::Left, QUIET))?;
+        key.ticks(7)
+            .into_iter()
+            .try_for_each(|tick| canvas.text(&key.label(tick), (x.to + 36.0, key.at(tick)), Align::Left, QUIET))?;
         canvas.x_title(&self.x_title, x)?;
         canvas.y_title(&self.y_title, y)
     }

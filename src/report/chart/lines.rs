@@ -43,9 +43,17 @@ impl Lines {
 
     pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>) -> Drawn {
         let lines = &self.lines[..self.lines.len().min(MOST_LINES)];
-        let band_of = |point: &Point| point.band.filter(|_| lines.len() <= MOST_BANDS).unwrap_or((point.value, point.value));
-        let values = lines.iter().flat_map(|line| line.points.iter().flatten()).flat_map(|point| [point.value, band_of(point).0, band_of(point).1]);
-        let y = Axis { percent: self.percent, ..Axis::over(values.chain(self.levels.iter().copied()), canvas.height - 56.0, below_legend(&self.names())).padded() };
+        let band_of =
+            |point: &Point| point.band.filter(|_| lines.len() <= MOST_BANDS).unwrap_or((point.value, point.value));
+        let values = lines
+            .iter()
+            .flat_map(|line| line.points.iter().flatten())
+            .flat_map(|point| [point.value, band_of(point).0, band_of(point).1]);
+        let y = Axis {
+            percent: self.percent,
+            ..Axis::over(values.chain(self.levels.iter().copied()), canvas.height - 56.0, below_legend(&self.names()))
+                .padded()
+        };
         let frame = Axis::over([], 110.0, WIDTH - 24.0);
         let inset = (frame.to - frame.from) / (2.0 * self.positions.len() as f64).clamp(2.0, 30.0);
         let x = match self.positions[..] {
@@ -63,23 +71,46 @@ impl Lines {
                 free_from = x.at(*position) + text_width(&label) / 2.0 + 8.0;
             }
         }
-        self.levels.iter().copied().try_for_each(|level| canvas.line(&[(frame.from, y.at(level)), (frame.to, y.at(level))], QUIET, 1.0))?;
+        self.levels
+            .iter()
+            .copied()
+            .try_for_each(|level| canvas.line(&[(frame.from, y.at(level)), (frame.to, y.at(level))], QUIET, 1.0))?;
         for (index, line) in lines.iter().enumerate() {
-            let points: Vec<_> = self.positions.iter().zip(&line.points).map(|((position, _), point)| Some((x.at(*position), (*point)?))).collect();
+            let points: Vec<_> = self
+                .positions
+                .iter()
+                .zip(&line.points)
+                .map(|((position, _), point)| Some((x.at(*position), (*point)?)))
+                .collect();
             for stretch in points.split(Option::is_none).filter(|stretch| !stretch.is_empty()) {
                 let stretch: Vec<_> = stretch.iter().flatten().step_by(points.len().div_ceil(MOST_POINTS)).collect();
-                let (lower, upper): (Vec<_>, Vec<_>) = stretch.iter().map(|(x, point)| ((*x, y.at(band_of(point).0)), (*x, y.at(band_of(point).1)))).unzip();
+                let (lower, upper): (Vec<_>, Vec<_>) = stretch
+                    .iter()
+                    .map(|(x, point)| ((*x, y.at(band_of(point).0)), (*x, y.at(band_of(point).1))))
+                    .unzip();
                 match (&lower[..], &upper[..]) {
                     _ if lower == upper => {}
-                    ([low], [high]) => canvas.rectangle((low.0 - 8.0, low.1), (high.0 + 8.0, high.1), colour(index).mix(0.2))?,
-                    _ => canvas.polygon(&lower.iter().chain(upper.iter().rev()).copied().collect::<Vec<_>>(), colour(index).mix(0.2))?,
+                    ([low], [high]) => {
+                        canvas.rectangle((low.0 - 8.0, low.1), (high.0 + 8.0, high.1), colour(index).mix(0.2))?
+                    }
+                    _ => canvas.polygon(
+                        &lower.iter().chain(upper.iter().rev()).copied().collect::<Vec<_>>(),
+                        colour(index).mix(0.2),
+                    )?,
                 }
                 let spots: Vec<_> = stretch.iter().map(|(x, point)| (*x, y.at(point.value))).collect();
                 canvas.line(&spots, colour(index), 2.0)?;
-                spots.iter().filter(|_| points.len() <= 40 || spots.len() == 1).try_for_each(|spot| canvas.dot(*spot, 3.0, colour(index)))?;
+                spots
+                    .iter()
+                    .filter(|_| points.len() <= 40 || spots.len() == 1)
+                    .try_for_each(|spot| canvas.dot(*spot, 3.0, colour(index)))?;
             }
         }
-        let cut = if lines.len() < self.lines.len() { format!(" (the first {MOST_LINES} of {} lines)", self.lines.len()) } else { String::new() };
+        let cut = if lines.len() < self.lines.len() {
+            format!(" (the first {MOST_LINES} of {} lines)", self.lines.len())
+        } else {
+            String::new()
+        };
         canvas.x_title(&format!("{}{cut}", self.x_title), frame)?;
         canvas.y_title(&self.y_title, y)
     }

@@ -51,8 +51,12 @@ impl Chart {
     fn draw<B: DrawingBackend>(&self, backend: B, scale: f64) -> Result<()> {
         static FONTS: Once = Once::new();
         FONTS.call_once(|| {
-            for (style, font) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())] {
-                assert!(plotters::style::register_font("sans-serif", style, font).is_ok(), "the fonts are part of the binary");
+            for (style, font) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
+            {
+                assert!(
+                    plotters::style::register_font("sans-serif", style, font).is_ok(),
+                    "the fonts are part of the binary"
+                );
             }
         });
         let canvas = Canvas::new(backend.into_drawing_area(), scale, self.height());
@@ -84,7 +88,10 @@ impl Chart {
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         encoder.set_filter(png::Filter::Up);
-        encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels)).map_err(|cause| Error::failed("cannot encode a chart", cause))?;
+        encoder
+            .write_header()
+            .and_then(|mut writer| writer.write_image_data(&pixels))
+            .map_err(|cause| Error::failed("cannot encode a chart", cause))?;
         Ok(png)
     }
 }

@@ -30,11 +30,22 @@ impl Scatter {
         let names: Vec<String> = self.series.iter().map(|(name, _)| name.clone()).collect();
         let axis = |values: Vec<f64>, from, to| {
             let positive = values.into_iter().filter(|value| *value > 0.0);
-            Axis { logarithmic: true, ..Axis::over(positive.flat_map(|value| [value / 1.6, value * 1.6]).chain(self.dots.is_empty().then_some(1.0)), from, to) }
+            Axis {
+                logarithmic: true,
+                ..Axis::over(
+                    positive.flat_map(|value| [value / 1.6, value * 1.6]).chain(self.dots.is_empty().then_some(1.0)),
+                    from,
+                    to,
+                )
+            }
         };
         let at_least = |axis: Axis| Axis { low: axis.low.max(axis.high * 1e-12), ..axis };
         let x = at_least(axis(self.dots.iter().map(|dot| dot.x).collect(), 110.0, WIDTH - 36.0));
-        let y = at_least(axis(self.dots.iter().flat_map(|dot| [dot.y, dot.x]).collect(), canvas.height - 56.0, below_legend(&names)));
+        let y = at_least(axis(
+            self.dots.iter().flat_map(|dot| [dot.y, dot.x]).collect(),
+            canvas.height - 56.0,
+            below_legend(&names),
+        ));
         canvas.legend(&names, |series| colour(self.series[series].1))?;
         canvas.y_ticks(y, x)?;
         canvas.x_ticks(x, y.from, y.to)?;
@@ -42,11 +53,34 @@ impl Scatter {
         let mut taken: Vec<[f64; 4]> = Vec::new();
         let mut label = |text: &str, (across, down): (f64, f64), shade| {
             let width = text_width(text);
-            let places = [(8.0, 0.0), (-8.0 - width, 0.0), (4.0, -13.0), (-4.0 - width, -13.0), (4.0, 13.0), (-4.0 - width, 13.0)];
-            let is_free = |own: &[f64; 4]| own[0] > x.from && own[2] < WIDTH && taken.iter().all(|other| own[2] < other[0] || other[2] < own[0] || own[3] < other[1] || other[3] < own[1]);
-            let Some(own) = places.map(|(dx, dy)| [across + dx, down + dy - 7.0, across + dx + width, down + dy + 7.0]).into_iter().find(is_free) else { return Ok(()) };
+            let places = [
+                (8.0, 0.0),
+                (-8.0 - width, 0.0),
+                (4.0, -13.0),
+                (-4.0 - width, -13.0),
+                (4.0, 13.0),
+                (-4.0 - width, 13.0),
+            ];
+            let is_free = |own: &[f64; 4]| {
+                own[0] > x.from
+                    && own[2] < WIDTH
+                    && taken
+                        .iter()
+                        .all(|other| own[2] < other[0] || other[2] < own[0] || own[3] < other[1] || other[3] < own[1])
+            };
+            let Some(own) = places
+                .map(|(dx, dy)| [across + dx, down + dy - 7.0, across + dx + width, down + dy + 7.0])
+                .into_iter()
+                .find(is_free)
+            else {
+                return Ok(());
+            };
             taken.push(own);
-            if own[0] > across { canvas.text(text, (own[0], own[1] + 7.0), Align::Left, shade) } else { canvas.text(text, (own[2], own[1] + 7.0), Align::Right, shade) }
+            if own[0] > across {
+                canvas.text(text, (own[0], own[1] + 7.0), Align::Left, shade)
+            } else {
+                canvas.text(text, (own[2], own[1] + 7.0), Align::Right, shade)
+            }
         };
         for (multiple, name) in &self.diagonals {
             let (from, to) = (x.low.max(y.low / multiple), x.high.min(y.high / multiple));
@@ -54,10 +88,22 @@ impl Scatter {
                 canvas.line(&[from, to].map(|value| (x.at(value), y.at(value * multiple))), QUIET, 1.0)?;
                 let along = from * (to / from).powf(0.12);
                 let below = if *multiple > 1.0 { -text_width(name) - 18.0 } else { 10.0 };
-                label(name, ((x.at(along) + below).max(x.from), y.at(along * multiple) + if *multiple > 1.0 { -22.0 } else { 4.0 }), QUIET)?;
+                label(
+                    name,
+                    (
+                        (x.at(along) + below).max(x.from),
+                        y.at(along * multiple) + if *multiple > 1.0 { -22.0 } else { 4.0 },
+                    ),
+                    QUIET,
+                )?;
             }
         }
-        for dot in self.dots.iter().step_by(self.dots.len().div_ceil(MOST_DOTS).max(1)).chain(self.dots.iter().take(MOST_NAMES)) {
+        for dot in self
+            .dots
+            .iter()
+            .step_by(self.dots.len().div_ceil(MOST_DOTS).max(1))
+            .chain(self.dots.iter().take(MOST_NAMES))
+        {
             canvas.dot((x.at(dot.x), y.at(dot.y)), 4.0, colour(self.series[dot.series].1).mix(0.85))?;
         }
         for (dot, name) in self.dots.iter().filter_map(|dot| Some((dot, dot.name.as_ref()?))).take(MOST_NAMES) {
