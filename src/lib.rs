@@ -49,6 +49,10 @@ mod web;
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(fuzzing)]
+#[allow(missing_docs)]
+pub mod fuzz;
+
 pub use engine::Progress;
 pub use error::{Error, ErrorKind, Result};
 pub use polars;

@@ -1,0 +1,43 @@
+//! What the targets in `fuzz/` call. Each may return an error, and must not panic, hang or fill the memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::catalogue::{Catalogue, Reading};
+use crate::lang::{Library, Shelf};
+use crate::{Method, Progress, Result, Scenario};
+
+fn shelf_with(source: &str) -> Shelf {
+    Shelf::Bundle(Arc::new(BTreeMap::from([("game".into(), source.into())])))
+}
+
+fn short_run(scenario: Scenario) -> Result<()> {
+    let scenario = Scenario { careers: 20, max_rounds: 200, ..scenario };
+    crate::run(&scenario, &Method::Sample, &Progress::default()).map(drop)
+}
+
+pub fn rules(source: &str) -> Result<()> {
+    Library::default().load(&shelf_with(source), "game").map(drop)
+}
+
+pub fn dice(expression: &str) -> Result<()> {
+    short_run(Scenario::of_expression(expression, &[])?)
+}
+
+pub fn settings(text: &str) -> Result<()> {
+    let mut scenario = Scenario::open("highlevel.wand")?;
+    text.lines().try_for_each(|line| scenario.set(line)).or_else(|_| short_run(Scenario::from_toml(text)?))
+}
+
+pub fn money(cell: &str) -> Result<()> {
+    catalogue(format!("name,cost,price\nwand,\"{0}\",\"{0}\"", cell.replace('"', "\"\"")).as_bytes())
+}
+
+pub fn catalogue(bytes: &[u8]) -> Result<()> {
+    let (recipes, has_default) = Scenario::open("highlevel.wand")?.recipes()?;
+    Catalogue::read("items.csv", bytes, Reading { recipes, has_default, columns: Vec::new(), decimal: None }).map(drop)
+}
+
+pub fn run(source: &str) -> Result<()> {
+    short_run(Scenario::find("game.rules", &shelf_with(source), &[])?)
+}

@@ -1,0 +1,16 @@
+//! Everything that a user can see, tested through the real binary.
+
+mod answers;
+mod authoring;
+mod browser;
+mod catalogues;
+mod documents;
+mod harness;
+mod language;
+mod limits;
+mod mistakes;
+mod output;
+mod repeatability;
+mod rulebooks;
+mod server;
+mod studies;
