@@ -1,11 +1,13 @@
 //! What the targets in `fuzz/` call. Each may return an error, and must not panic, hang or fill the memory.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::catalogue::{Catalogue, Reading};
 use crate::lang::{Library, Shelf};
 use crate::{Method, Progress, Result, Scenario};
+
+static WAND: LazyLock<Scenario> = LazyLock::new(|| Scenario::open("highlevel.wand").unwrap());
 
 fn shelf_with(source: &str) -> Shelf {
     Shelf::Bundle(Arc::new(BTreeMap::from([("game".into(), source.into())])))
@@ -25,7 +27,7 @@ pub fn dice(expression: &str) -> Result<()> {
 }
 
 pub fn settings(text: &str) -> Result<()> {
-    let mut scenario = Scenario::open("highlevel.wand")?;
+    let mut scenario = WAND.clone();
     text.lines().try_for_each(|line| scenario.set(line)).or_else(|_| short_run(Scenario::from_toml(text)?))
 }
 
@@ -34,7 +36,7 @@ pub fn money(cell: &str) -> Result<()> {
 }
 
 pub fn catalogue(bytes: &[u8]) -> Result<()> {
-    let (recipes, has_default) = Scenario::open("highlevel.wand")?.recipes()?;
+    let (recipes, has_default) = WAND.recipes()?;
     Catalogue::read("items.csv", bytes, Reading { recipes, has_default, columns: Vec::new(), decimal: None }).map(drop)
 }
 

@@ -21,10 +21,12 @@ pub struct Catalogue {
     pub items: Vec<Item>,
 }
 
+/// Which of the recipes, and the values that a row gives.
+pub type Recipe = (usize, Vec<(Setting, Arc<Formula>)>);
+
 pub struct Item {
     pub name: String,
-    /// Which recipe, and the values that the row gives; or why it cannot be read.
-    pub recipe: Result<(usize, Vec<(Setting, Arc<Formula>)>)>,
+    pub recipe: Result<Recipe>,
     pub list_price: Result<f64>,
     pub other_cells: Vec<String>,
 }
@@ -83,7 +85,7 @@ impl Catalogue {
         let (headers, rows) = (&header.cells, &sheet.rows[position + 1..]);
         match rows.len() {
             0 => return Err(Error::new(format!("{file} has a header, but no items"))),
-            ..=MAX_ROWS => {}
+            1..=MAX_ROWS => {}
             _ => return Err(too_many_rows(file)),
         }
         let matches = vocabulary.matches(headers)?;
@@ -240,7 +242,7 @@ impl Reader<'_> {
         Ok((value, units.first().is_some_and(|unit| unit.dimension == Dimension::Share)))
     }
 
-    fn recipe(&self, row: &Row, activity: Option<&Match>) -> Result<(usize, Vec<(Setting, Arc<Formula>)>)> {
+    fn recipe(&self, row: &Row, activity: Option<&Match>) -> Result<Recipe> {
         let recipes = &self.reading.recipes;
         let index = match activity.filter(|column| !is_blank(row.cell(column.column))) {
             None if self.reading.has_default => 0,

@@ -15,6 +15,9 @@ const BUILT_IN_LEDGERS: [&str; 4] = ["gold", "days", "earned", "idle_days"];
 const RESERVED_LEDGERS: [&str; 4] = ["profit", "value", "in_circulation", "cursed_in_circulation"];
 const MAX_USE_DEPTH: usize = 64;
 
+/// The choices of one declaration.
+type Siblings = Arc<[Symbol]>;
+
 pub type BookId = usize;
 pub type ItemId = usize;
 /// The number that stands for a choice at run time.
@@ -62,7 +65,7 @@ pub struct Library {
     ledgers: FxHashMap<String, ItemId>,
     symbols: Vec<String>,
     /// For each choice: its number, and every choice that is declared beside it.
-    choices: FxHashMap<String, (Symbol, Vec<Arc<[Symbol]>>)>,
+    choices: FxHashMap<String, (Symbol, Vec<Siblings>)>,
 }
 
 impl Default for Library {

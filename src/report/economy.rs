@@ -215,7 +215,7 @@ fn table(outlook: &Outlook) -> Table {
         (1..=outlook.years()).map(|year| year.to_string()).chain(["after".into(), "all".into()]).enumerate()
     {
         for (group, metrics) in &outlook.groups {
-            let is_row = |name: &str| ![MADE, CURSED].contains(&name) && !(year == "after" && STOCKS.contains(&name));
+            let is_row = |name: &str| !([MADE, CURSED].contains(&name) || year == "after" && STOCKS.contains(&name));
             for (metric, series) in metrics.iter().filter(|(name, _)| is_row(name)) {
                 let Spread { estimate, p5, p50, p95 } = series[period];
                 let figures = [Some(estimate.mean), estimate.error, Some(p5), Some(p50), Some(p95)].map(Cell::from);

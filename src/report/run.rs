@@ -130,15 +130,15 @@ pub fn report(run: &Run) -> Report {
     report.settings = if scenario.value.is_none() { scenario.to_toml() } else { format!("seed = {}", scenario.seed) };
     let blocks = &mut report.blocks;
     blocks.push(Block::Lead(lead(summary)));
+    let mut histograms = ["value", "gold", "days", "profit"]
+        .into_iter()
+        .filter_map(|metric| histogram(summary, metric))
+        .map(Block::Chart);
+    blocks.extend(histograms.next());
     blocks.push(Block::Grid(totals(summary)));
     blocks.extend(asked(summary).cut_to(usize::MAX, REST));
     blocks.extend(summary.figure("value").map(odds_of_each_value).into_iter().flatten());
-    blocks.extend(
-        ["value", "gold", "days", "profit"]
-            .into_iter()
-            .filter_map(|metric| histogram(summary, metric))
-            .map(Block::Chart),
-    );
+    blocks.extend(histograms);
     if !summary.steps.is_empty() {
         blocks.push(Block::Heading("Outcomes".into()).detail());
         blocks.extend(outcome_grid(summary).cut_to(MOST_OUTCOME_ROWS, REST));

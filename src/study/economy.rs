@@ -1,6 +1,7 @@
 //! `economy`: a population over the years, in many worlds. A world is one career for everybody.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -24,11 +25,13 @@ const TASK_FIGURES: usize = 1 << 18;
 const WAVE_FIGURES: usize = 1 << 22;
 const TASK_CAREERS: u64 = 8192;
 
+pub type Metrics = Vec<(String, Vec<Spread>)>;
+
 /// Each group and then `all`, with its metrics; each metric has a figure for every year, for `after` and for `all`.
 pub struct Outlook {
     pub economy: Economy,
     pub worlds: u64,
-    pub groups: Vec<(String, Vec<(String, Vec<Spread>)>)>,
+    pub groups: Vec<(String, Metrics)>,
     pub notes: Vec<String>,
 }
 
@@ -165,17 +168,22 @@ impl World<'_> {
         let tasks_per_wave =
             (WAVE_FIGURES as u64 / (per_task * self.figures() as u64)).max(2 * rayon::current_num_threads() as u64);
         let mut tallies = vec![Tally::default(); self.figures()];
+        let workers: Vec<Mutex<Vec<Runner>>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        let simulate = |worlds| {
+            let worker = &workers[rayon::current_thread_index().unwrap_or(0)];
+            let mut runners = worker.lock().unwrap_or_else(PoisonError::into_inner);
+            if runners.is_empty() {
+                runners.extend(self.crews.iter().map(|crew| crew.batch.runner(crew.batch.lanes())));
+            }
+            self.simulate(&mut runners, worlds, progress)
+        };
         for first in (0..worlds).step_by((per_task * tasks_per_wave) as usize) {
             let tasks: Vec<Range<u64>> = (first..worlds)
                 .step_by(per_task as usize)
                 .take(tasks_per_wave as usize)
                 .map(|start| start..worlds.min(start + per_task))
                 .collect();
-            let runners = || self.crews.iter().map(|crew| crew.batch.runner(crew.batch.lanes())).collect::<Vec<_>>();
-            let wave: Vec<Result<Vec<f64>>> = tasks
-                .into_par_iter()
-                .map_init(runners, |runners, worlds| self.simulate(runners, worlds, progress))
-                .collect();
+            let wave: Vec<Result<Vec<f64>>> = tasks.into_par_iter().map(simulate).collect();
             let wave = wave.into_iter().collect::<Result<Vec<_>>>()?;
             tallies.par_iter_mut().enumerate().for_each_init(Vec::new, |values, (figure, tally)| {
                 values.clear();

@@ -22,10 +22,12 @@ pub struct Sweep {
     pub notes: Vec<String>,
 }
 
+type Band = (f64, f64);
+
 pub struct Swept {
     pub rows: Vec<Row>,
     /// For each measure, its value and the range that nine careers in ten are in.
-    pub measured: Vec<Option<(Estimate, Option<(f64, f64)>)>>,
+    pub measured: Vec<Option<(Estimate, Option<Band>)>>,
 }
 
 /// With no `measures`, the table has every row of the summary; otherwise only theirs.

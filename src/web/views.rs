@@ -190,6 +190,8 @@ fn work(
                 "--markup",
                 &markup.to_string(),
             ]);
+            // No command takes its character from a plan of several steps.
+            let command = if scenario.plan.len() == 1 { command } else { String::new() };
             (report::price::report(&prices, Shelf::name_of(name)), command)
         }
     };

@@ -74,6 +74,8 @@ fn ask_gives_the_chance_of_a_condition() {
     // One try at 40%: the design takes 2d6+1 weeks at 200 gp, and the first attempt 1,500 gp.
     let condition = "gold <= 2300 and wand.made == 1";
     assert_means(&format!("run {WAND} --times 1 --ask '{condition}'"), &[(condition.into(), 3.0 / 36.0 * 0.4)]);
+    // Until it succeeds, there is no end to the sums that it may cost. A second attempt takes it past 2,300 gp.
+    assert_means(&format!("run {WAND} --ask 'gold <= 2300'"), &[("gold <= 2300".into(), 3.0 / 36.0 * 0.4)]);
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn every_rulebook_can_be_priced() {
         ("classic", "activity,powers,charges,material,rechargeable\nitem,3,20,Rare Wood,yes", 9000.0 / 0.41),
         ("craftpoints", "activity,price\nenchant,8000", 4000.0),
         ("dnd5e", "activity,rarity,consumable\ncraft,Very rare,TRUE", 10_000.0),
-        ("srd35", "price,DC,bonus\n1500,18,+11", 1733.35514967),
+        ("srd35 --exact", "price,DC,bonus\n1500,18,+11", 1733.35514967),
         ("pathfinder2 --column item_level=Level", "price,Level,bonus\n230,7,17", 230.0 + 0.05 / 0.75 * 11.5),
         ("wizardry.apprenticeship --set tuition=2", "name,notes\nlessons,long", 1100.0),
     ];

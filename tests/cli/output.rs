@@ -103,7 +103,10 @@ fn a_long_run_shows_the_time_left_and_ctrl_c_stops_it() {
     let desk = Desk::new();
     desk.ok("roll d6 --out out");
     // `script` gives the command a terminal. Tests that run in the background inherit an ignored Ctrl-C.
-    let command = format!("exec env --default-signal=INT '{}' run wizard-tower --careers 1T --out out", env!("CARGO_BIN_EXE_downtime"));
+    let command = format!(
+        "exec env --default-signal=INT '{}' run wizard-tower --careers 1T --out out",
+        env!("CARGO_BIN_EXE_downtime")
+    );
     let mut terminal = std::process::Command::new("script");
     let mut child = terminal
         .args(["-qec", &command, "/dev/null"])

@@ -51,7 +51,7 @@ fn the_lowest_failing_career_is_reported_on_any_threads() {
 #[test]
 fn a_saved_run_repeats_without_the_users_files() {
     for flags in ["--careers 3000 --seed 9", "--exact", "--precision 1%"] {
-        let desk = Desk::new().with("house.rules", "use highlevel\nreplace rule retry_cost = 1d4 * 10%");
+        let desk = Desk::new().with("house.rules", "use highlevel\nreplace rule save_bonus = 1d4");
         desk.ok(&format!("run {WAND} --rules house.rules --set level=13 --ask 'gold > 4000' {flags} --out out"));
         let elsewhere = Desk::new().with("run.json", desk.read("out/run.json"));
         elsewhere.ok("run run.json --out out");

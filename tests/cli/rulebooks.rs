@@ -144,7 +144,7 @@ fn highlevel_switches_and_outcomes() {
         &[("recharge.dust", 0.4), ("charges_added", 4.8)],
     );
     unable("highlevel.potion", "cost=100 level=8", "level 9");
-    unable("highlevel.scroll", "spells=1 level=6 class=priest", "level 7");
+    unable("highlevel.scroll", "spells=1 level=6 class=priest", "`scribe_level`");
     unable("highlevel.recharge", "charges=1 level=10", "level 11");
 }
 

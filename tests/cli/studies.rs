@@ -128,7 +128,11 @@ fn a_sweep_agrees_with_the_formula_and_keeps_its_gaps() {
         "sweep classic.item --set powers=3 --times 1 --over material --metric item.made --metric 'p95(days)' --exact",
     );
     assert_eq!(
-        (materials.0.len(), number(materials.find(&[("material", "gem")]), "mean"), materials.mean("p95(days)")),
+        (
+            materials.0.len(),
+            number(materials.find(&[("material", "gem"), ("metric", "item.made")]), "mean"),
+            materials.mean("p95(days)")
+        ),
         (21, 0.45, 25.0)
     );
     let hopeless = Desk::new().table(&format!("sweep {WAND} --over auto_fail=1,96 --careers 100"));

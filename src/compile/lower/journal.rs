@@ -66,7 +66,10 @@ impl<'s> Lowerer<'s> {
         let mut sentence = Sentence::new("");
         let mut compose = |this: &mut Self| {
             pieces.iter().try_for_each(|piece| match piece {
-                Piece::Words(words) => Ok(sentence.write(words)),
+                Piece::Words(words) => {
+                    sentence.write(words);
+                    Ok(())
+                }
                 Piece::Value(expr) => this.quoted_value(expr).map(|value| sentence.show(&value)),
             })
         };

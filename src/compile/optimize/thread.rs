@@ -104,7 +104,7 @@ fn follow(
                 match known {
                     Known::Value(value) if *from == block && test.is_taken(value) => *from = test.target,
                     _ => {
-                        drop(arrivals.insert(*from, known.or(arrivals.get(from).copied().unwrap_or(Known::Unreached))))
+                        arrivals.insert(*from, known.or(arrivals.get(from).copied().unwrap_or(Known::Unreached)));
                     }
                 }
                 if *condition == Operand::ONE { Known::Unreached } else { known }

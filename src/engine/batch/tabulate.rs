@@ -93,7 +93,7 @@ impl Tabulator<'_> {
     }
 
     /// The variables that a run writes and that something else reads.
-    fn results<'r>(&self, run: &'r Run) -> impl Iterator<Item = Var> {
+    fn results(&self, run: &Run) -> impl Iterator<Item = Var> {
         run.written.iter().filter(|(var, reads)| self.reads[**var as usize] > **reads).map(|(var, _)| *var)
     }
 

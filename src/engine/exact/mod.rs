@@ -4,6 +4,7 @@
 //! that holds any is always emptied next, so a loop is followed out before what comes after it. A total that the rules
 //! never read is no part of the state; it rides along as [`cargo`].
 
+mod cap;
 mod cargo;
 mod pool;
 mod prepare;
@@ -83,7 +84,7 @@ pub fn solve(program: &Program, distributions: &[usize], effort: Effort, progres
     if !cut_short {
         return Ok(solution);
     }
-    // Some value grew as fast as its probability shrank. Whatever changes on looking twice as far has no finite value.
+    // Some value grew as fast as its probability shrank. Whatever changes on looking further has no finite value.
     let (further, _) = Solver::new(&prepared, &flat, &[], effort, Horizon::FAR, progress).solve()?;
     let agree = |near: f64, far: f64| (near - far).abs() <= 1e-10 * near.abs().max(1e-3) || near == far;
     for (near, far) in solution.outputs.iter_mut().zip(&further.outputs) {

@@ -18,6 +18,7 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(program: &Program) -> Self {
         let mut program = program.clone();
+        super::cap::cap_totals(&mut program);
         let mut reads = count_reads(&program.body);
         program.outputs.iter().filter_map(|output| output.var()).for_each(|var| *reads.entry(var).or_default() += 1);
         let mut writes = FxHashMap::<Var, u32>::default();

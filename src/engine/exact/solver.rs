@@ -30,7 +30,7 @@ pub struct Horizon {
 }
 
 impl Horizon {
-    pub const NEAR: Horizon = Horizon { probability: 1e-100, size: 1e70 };
+    pub const NEAR: Horizon = Horizon { probability: 1e-180, size: 1e126 };
     pub const FAR: Horizon = Horizon { probability: 1e-200, size: 1e140 };
 }
 

@@ -144,8 +144,11 @@ proptest! {
     }
 
     #[test]
-    fn exact_engine_equals_enumeration(files in programs::files(Size::Small)) {
-        let scenario = scenario(&files);
+    fn exact_engine_equals_enumeration(files in programs::files(Size::Small), bound in prop::option::of(0..12)) {
+        let mut scenario = scenario(&files);
+        if let Some(bound) = bound {
+            scenario.ask(&format!("gold <= {bound} or days == {bound}")).unwrap();
+        }
         let Some(ends) = enumerate(&lower(&scenario, Purpose::Solve).unwrap().program) else { return Ok(()) };
         for (output, odds) in solve(&compile(&scenario, Purpose::Solve).unwrap().program).unwrap().outputs.into_iter().enumerate() {
             let points = || ends.iter().map(|(outputs, probability)| (outputs[output], *probability));
