@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
-use crate::catalogue::{Catalogue, Reading};
+use crate::catalogue::{Catalogue, Convention, Reading};
 use crate::lang::{Library, Shelf};
 use crate::{Method, Progress, Result, Scenario};
 
@@ -32,11 +32,13 @@ pub fn settings(text: &str) -> Result<()> {
 }
 
 pub fn money(cell: &str) -> Result<()> {
-    catalogue(format!("name,cost,price\nwand,\"{0}\",\"{0}\"", cell.replace('"', "\"\"")).as_bytes())
+    let mut convention = Convention::default();
+    convention.learn_from(cell);
+    convention.amount(cell, None).map(drop)
 }
 
 pub fn catalogue(bytes: &[u8]) -> Result<()> {
-    let (recipes, has_default) = WAND.recipes()?;
+    let (recipes, has_default) = (vec![WAND.clone()], true);
     Catalogue::read("items.csv", bytes, Reading { recipes, has_default, columns: Vec::new(), decimal: None }).map(drop)
 }
 

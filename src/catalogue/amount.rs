@@ -117,6 +117,11 @@ impl Convention {
     pub fn amount(self, cell: &str, default: Option<Unit>) -> Result<(f64, Vec<Unit>)> {
         let (sign, mut rest) =
             cell.strip_prefix(['-', '−']).map_or((1.0, cell.trim_start_matches('+')), |rest| (-1.0, rest));
+        let bare =
+            |value| Ok((sign * default.map_or(value, |unit| unit.convert(value)), default.into_iter().collect()));
+        if let Some(value) = scientific(rest) {
+            return bare(value);
+        }
         let (mut total, mut units) = (0.0, Vec::<Unit>::new());
         while let Some((digits, after)) = split_number(rest) {
             let after = after.trim_start();
@@ -127,8 +132,7 @@ impl Convention {
             };
             let (word, after) = after.split_at(length);
             if word.is_empty() && units.is_empty() && is_note(after, false) {
-                let value = self.number(&digits, false)?;
-                return Ok((sign * default.map_or(value, |unit| unit.convert(value)), default.into_iter().collect()));
+                return bare(self.number(&digits, false)?);
             }
             let unit = Unit::named(word).ok_or_else(|| {
                 Error::new(if word.is_empty() {
@@ -152,6 +156,11 @@ impl Convention {
         }
         Err(Error::new(if units.is_empty() { "is not a number" } else { "is not one amount" }))
     }
+}
+
+/// `1.5E+05`, as spreadsheets save large numbers. Its one mark can only be the decimal mark.
+fn scientific(cell: &str) -> Option<f64> {
+    cell.contains(['e', 'E']).then(|| cell.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite()))?
 }
 
 /// Whether what follows an amount can be ignored: a remark in brackets, a footnote's mark or, after a unit, words with no figure.

@@ -8,6 +8,8 @@ mod columns;
 mod items;
 mod sheet;
 
+#[cfg(fuzzing)]
+pub use amount::Convention;
 pub use amount::Decimal;
 pub use items::{Catalogue, Item, Reading};
 pub use sheet::MAX_BYTES;

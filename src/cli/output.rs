@@ -50,12 +50,20 @@ pub fn deliver(flags: &OutputFlags, files: &[&str], work: impl FnOnce(&Progress)
         uninterrupted(|| folder.write(&files))?;
     }
     let style = Style { colour: wants_colour(stdout().is_terminal()), details: flags.format.is_some() };
-    print(&match flags.format {
+    let results = match flags.format {
         None | Some(Format::Table) => to_terminal(&report, style).into_bytes(),
         Some(Format::Csv) => report.tables[0].to_csv()?,
         Some(Format::Json) => report.tables[0].to_json().into_bytes(),
         Some(Format::Markdown) => to_markdown(&report).into_bytes(),
-    })?;
+    };
+    // CSV keeps users' text as it is, which a terminal might obey.
+    if flags.format == Some(Format::Csv) && stdout().is_terminal() {
+        print(
+            String::from_utf8_lossy(&results).lines().map(|line| printable(line) + "\n").collect::<String>().as_bytes(),
+        )?;
+    } else {
+        print(&results)?;
+    }
     report
         .asides
         .iter()

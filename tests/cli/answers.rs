@@ -86,6 +86,9 @@ fn a_loop_is_followed_until_it_cannot_move_the_mean() {
     assert_eq!(table.row("gold")["std_dev"], "", "the variance is infinite");
     Desk::new().refuses(&format!("run {WAND} --set retry_cost=400% --exact"), &["diverges"]);
     assert_has(&Desk::new().ok(&format!("run {WAND} --exact")).out, &["a probability of", "was left out"]);
+    // A first attempt succeeds 40% of the time. With 2d6 at most 3 that is 3.3% of careers, and at most 4, 6.7%.
+    let five_percent = number(Desk::new().table(&format!("run {WAND} --exact")).row("gold"), "p5");
+    assert_eq!(five_percent, 1500.0 + 200.0 * 5.0);
 }
 
 #[test]

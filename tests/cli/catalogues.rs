@@ -98,6 +98,7 @@ fn money_reads_as_people_write_it() {
     let cases = [
         ("1,500 gp", 1500.0),
         ("1500GP", 1500.0),
+        ("1.500E+03", 1500.0),
         ("1 gp 5 sp", 1.5),
         ("4 cp (each)", 0.04),
         ("2 pp, 1 ep", 20.5),

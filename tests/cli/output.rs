@@ -128,6 +128,20 @@ fn a_long_run_shows_the_time_left_and_ctrl_c_stops_it() {
     assert_has(&desk.read("out/summary.csv"), &["value,3.5"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn csv_on_a_terminal_carries_no_escape_codes() {
+    let desk = Desk::new().with("items.csv", "name,cost\n\u{1b}[41mred,200");
+    let command =
+        format!("'{}' price items.csv --scenario highlevel.potion --format csv", env!("CARGO_BIN_EXE_downtime"));
+    let screen = std::process::Command::new("script")
+        .args(["-qec", &command, "/dev/null"])
+        .current_dir(desk.path(""))
+        .output()
+        .unwrap();
+    assert_has(&String::from_utf8_lossy(&screen.stdout), &["\u{fffd}[41mred"]);
+}
+
 #[test]
 fn users_text_stays_text_everywhere() {
     let scenario = "title = \"<b>\\u001b[31m\"\nrules = ['highlevel']\ncareers = 200\n".to_owned()

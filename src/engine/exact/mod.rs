@@ -17,6 +17,9 @@ use crate::program::Program;
 use solver::{Horizon, Solver};
 
 pub const MAX_STATES: usize = 5_000_000;
+/// A distribution with too many values is tried again without those rarer than this, if that leaves little missing.
+const RARE: f64 = 1e-11;
+const MOST_MISSING: f64 = 1e-5;
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +84,17 @@ pub fn solve(program: &Program, distributions: &[usize], effort: Effort, progres
     let flat = Flat::new(&prepared.program);
     let (mut solution, cut_short) =
         Solver::new(&prepared, &flat, distributions, effort, Horizon::NEAR, progress).solve()?;
+    let crowded: Vec<usize> =
+        distributions.iter().copied().filter(|output| solution.outputs[*output].points.is_none()).collect();
+    if !crowded.is_empty() && effort.negligible < RARE {
+        let effort = Effort { negligible: RARE, ..effort };
+        let (mut pruned, _) = Solver::new(&prepared, &flat, &crowded, effort, Horizon::NEAR, progress).solve()?;
+        for output in crowded {
+            let missing = |points: &Vec<(f64, f64)>| 1.0 - points.iter().map(|(_, chance)| chance).sum::<f64>();
+            solution.outputs[output].points =
+                pruned.outputs[output].points.take().filter(|points| missing(points) < MOST_MISSING);
+        }
+    }
     if !cut_short {
         return Ok(solution);
     }
