@@ -206,7 +206,7 @@ fn cause(comparison: &Comparison, variant: usize) -> String {
         _ => {
             let largest = verdict.findings.first().filter(|finding| finding.gain.mean.abs() > 1e-9);
             let largest = largest.map_or("no success costs more or less, and no curse is likelier".into(), |finding| {
-                format!("at most, {}", in_words(finding))
+                format!("the largest change: {}", in_words(finding))
             });
             if verdict.ledgers.is_empty() { largest } else { format!("{largest}. But {}", list(moved, "and")) }
         }

@@ -121,10 +121,14 @@ pub fn text_width(text: &str) -> f64 {
     LETTER * unicode_width::UnicodeWidthStr::width(text) as f64
 }
 
-/// `text`, cut short with an ellipsis if it is wider than `room`.
+/// `text`, less its middle if it is wider than `room`: names that start alike often differ at the end.
 pub fn fitted(text: &str, room: f64) -> String {
-    let most = (room / LETTER + 0.01).max(2.0) as usize;
-    if text.chars().count() <= most { text.into() } else { text.chars().take(most - 1).chain(['…']).collect() }
+    let (most, letters) = ((room / LETTER + 0.01).max(2.0) as usize, text.chars().count());
+    if letters <= most {
+        return text.into();
+    }
+    let end = (most - 1) / 3;
+    text.chars().take(most - 1 - end).chain(['…']).chain(text.chars().skip(letters - end)).collect()
 }
 
 /// Where each name of a legend goes, row by row.

@@ -51,6 +51,13 @@ impl Scatter {
         canvas.x_ticks(x, y.from, y.to)?;
         // Rectangles that a label may not run into.
         let mut taken: Vec<[f64; 4]> = Vec::new();
+        let spots: Vec<(f64, f64)> = self.dots.iter().take(MOST_DOTS).map(|dot| (x.at(dot.x), y.at(dot.y))).collect();
+        let dots_under = |own: &[f64; 4]| {
+            let is_under = |spot: &&(f64, f64)| {
+                (own[0] - 3.0..own[2] + 3.0).contains(&spot.0) && (own[1] - 3.0..own[3] + 3.0).contains(&spot.1)
+            };
+            spots.iter().filter(is_under).count()
+        };
         let mut label = |text: &str, (across, down): (f64, f64), shade| {
             let width = text_width(text);
             let places = [
@@ -71,7 +78,8 @@ impl Scatter {
             let Some(own) = places
                 .map(|(dx, dy)| [across + dx, down + dy - 7.0, across + dx + width, down + dy + 7.0])
                 .into_iter()
-                .find(is_free)
+                .filter(is_free)
+                .min_by_key(dots_under)
             else {
                 return Ok(());
             };
