@@ -16,6 +16,7 @@ pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors:
     let whole = key.width == 4;
     let mut reached: Vec<(f64, f64)> = steps.reached(Range { whole, ..keys }).collect();
     reached.dedup_by_key(|(_, value)| *value);
+    #[cfg(target_arch = "x86_64")]
     let (low, high) =
         (reached.get(1).map_or(0.0, |(second, _)| second - 1.0), reached.last().map_or(0.0, |(last, _)| *last));
     let entries = |low: f64, high: f64| (low as i32..=high as i32).map(|key| steps.at(key.into()));
