@@ -164,14 +164,20 @@ fn scientific(cell: &str) -> Option<f64> {
 }
 
 /// Whether what follows an amount can be ignored: a remark in brackets, a footnote's mark or, after a unit, words with no figure.
+/// A remark that names a scale or the missing unit cannot.
 fn is_note(rest: &str, after_unit: bool) -> bool {
     let unbracketed = rest.split(['(', '[']).next().unwrap_or_default();
     let after_brackets = rest.rsplit([')', ']']).next().filter(|_| unbracketed.len() < rest.len()).unwrap_or_default();
     let is_harmless = |character: char| {
         character.is_whitespace() || "*†‡".contains(character) || after_unit && !character.is_numeric()
     };
-    let is_a_unit = !after_unit && Unit::named(rest.trim().trim_matches(['(', ')', '[', ']'])).is_some();
-    unbracketed.chars().chain(after_brackets.chars()).all(is_harmless) && !is_a_unit
+    let changes_the_amount = |word: &str| {
+        let is_scale =
+            ["k", "m", "hundred", "thousand", "million"].contains(&word.to_lowercase().trim_end_matches('s'));
+        is_scale || !after_unit && (Unit::named(word).is_some() || word.trim_end_matches('s').ends_with("000"))
+    };
+    unbracketed.chars().chain(after_brackets.chars()).all(is_harmless)
+        && !rest.split([' ', '(', ')', '[', ']']).any(changes_the_amount)
 }
 
 /// The digits and marks that `text` starts with, any kind of space or apostrophe between them as a space, and the rest.

@@ -1,5 +1,6 @@
 //! Rows to items: which activity makes each, and with what settings.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::amount::{Convention, Decimal, Dimension};
@@ -14,6 +15,8 @@ use crate::text::{list, literal, quoted_list};
 pub struct Catalogue {
     /// The header of each column that was given a meaning, and that meaning.
     pub matched: Vec<(String, String)>,
+    /// Each header with a filled cell in the row of an activity that has no such input, and that activity.
+    pub ignored: BTreeSet<(String, String)>,
     /// The headers of all the columns but the name and the list price.
     pub other_columns: Vec<String>,
     /// A scenario of one step for each activity that a row can name.
@@ -131,7 +134,8 @@ impl Catalogue {
                 other_cells: others.iter().map(|column| row.cell(*column).into()).collect(),
             }
         };
-        let items = rows.iter().map(item).collect();
+        let items: Vec<Item> = rows.iter().map(item).collect();
+        let ignored = reader.ignored(rows, &items, &matches);
         let matched = matches.iter().map(|found| (headers[found.column].clone(), found.meaning.clone())).collect();
         let other_columns = others
             .iter()
@@ -141,7 +145,7 @@ impl Catalogue {
                     .unwrap_or_else(|| format!("column {}", column + 1))
             })
             .collect();
-        Ok(Catalogue { matched, other_columns, items, recipes: reading.recipes.clone() })
+        Ok(Catalogue { matched, ignored, other_columns, items, recipes: reading.recipes.clone() })
     }
 }
 
@@ -217,6 +221,23 @@ impl Reader<'_> {
             self.headers[column.column],
             row.line
         ))
+    }
+
+    fn ignored(&self, rows: &[Row], items: &[Item], matches: &[Match]) -> BTreeSet<(String, String)> {
+        let mut ignored = BTreeSet::new();
+        for (row, (recipe, _)) in
+            rows.iter().zip(items).filter_map(|(row, item)| Some((row, item.recipe.as_ref().ok()?)))
+        {
+            let is_read = |found: &&Match| {
+                [NAME, ACTIVITY, LIST_PRICE].contains(&found.meaning.as_str())
+                    || self.bindings[*recipe].iter().any(|binding| binding.column.column == found.column)
+            };
+            for found in matches.iter().filter(|found| !is_read(found) && !is_blank(row.cell(found.column))) {
+                ignored
+                    .insert((self.headers[found.column].clone(), self.reading.recipes[*recipe].plan[0].label.clone()));
+            }
+        }
+        ignored
     }
 
     fn list_price(&self, row: &Row, column: Option<&Match>) -> Result<f64> {

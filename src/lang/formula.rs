@@ -88,7 +88,8 @@ impl Formula {
                 .place
                 .error(format!("`{name}` is a share, so {typed} would mean {}%", literal(value * 100.0)))
                 .hint(format!("did you mean `{typed}%`?"))),
-            (Some((_, false)), Some((value, true))) => Err(self
+            // A default such as 0.25 may well be a share.
+            (Some((usual, false)), Some((value, true))) if usual <= 0.0 || usual >= 1.0 => Err(self
                 .place
                 .error(format!("`{name}` is a plain number, so {typed} would mean {}", literal(value)))
                 .hint(format!("did you mean `{}`?", typed.trim_end_matches('%')))),

@@ -169,6 +169,7 @@ fn in_words(finding: &Finding) -> String {
         Aspect::Curses => {
             format!("{} of the tries at `{}` are cursed, not {}", rough_percent(new), finding.step, rough_percent(old))
         }
+        Aspect::Yield => format!("`{}` succeeds {new_text} times in a career, not {old_text}", finding.step),
         Aspect::Profit => format!("the profit is {new_text} gp {}, not {old_text}", finding.step),
         Aspect::Success => format!(
             "`{}` {}",
@@ -231,6 +232,7 @@ fn finding_name(finding: &Finding) -> String {
         Aspect::Gold | Aspect::Success => format!("{}: gold per success", finding.step),
         Aspect::Days => format!("{}: days per success", finding.step),
         Aspect::Curses => format!("{}: cursed tries", finding.step),
+        Aspect::Yield => format!("{}: successes", finding.step),
         Aspect::Profit => format!("profit {}", finding.step),
     }
 }
@@ -403,6 +405,7 @@ fn chart(question: &Question, comparisons: &[Comparison]) -> Option<Chart> {
             (Aspect::Days, "days per success", 0),
             (Aspect::Curses, "cursed tries", 3),
             (Aspect::Profit, "profit", 2),
+            (Aspect::Yield, "successes", 4),
         ];
         let [comparison] = comparisons else { return None };
         let shown: Vec<_> = aspects

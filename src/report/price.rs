@@ -190,6 +190,10 @@ pub fn report(prices: &Prices, title: &str) -> Report {
         "Columns read: {}.",
         list(catalogue.matched.iter().map(|(header, meaning)| format!("\"{header}\" as `{meaning}`")), "and")
     ));
+    let ignored = catalogue.ignored.iter().map(|(header, activity)| format!("\"{header}\" for `{activity}`"));
+    report.notes.extend((ignored.len() > 0).then(|| {
+        format!("Some filled cells were not used, since their activity has no such input: {}.", list(ignored, "and"))
+    }));
     report.blocks.extend(report.asides.iter().cloned().map(Block::Text));
     report
 }

@@ -41,9 +41,10 @@ impl Solved {
         match (self.is_reached, &self.answers[..]) {
             (false, _) => format!("A goal of {goal} for `{metric}` is out of reach. The nearest is {answers}."),
             (true, [(value, estimate)]) => format!(
-                "{setting}={} meets the goal of {goal}: `{metric}` is then {}.",
+                "{setting}={} meets the goal of {goal}: `{metric}` is then {}{}.",
                 self.value_text(*value),
-                self.amount(*estimate)
+                self.amount(*estimate),
+                if self.measure.percentile.is_some() { ", since a percentile moves in steps" } else { "" }
             ),
             (true, _) => format!("The goal of {goal} lies between two neighbours: `{metric}` is {answers}."),
         }

@@ -38,7 +38,12 @@ impl Scenario {
             if seen.contains(&setting) {
                 return Err(place.error(format!("`{}` is set twice", self.qualified_name(&setting))));
             }
-            self.assign(&setting, Formula::parse(&origin, name, value)?)?;
+            let holds_another = value.split_once(',').is_some_and(|(_, rest)| rest.contains('='));
+            let formula = Formula::parse(&origin, name, value).map_err(|error| match holds_another {
+                true => place.error("a comma does not separate settings").hint("repeat --set, or in a --vs use `;`"),
+                false => error,
+            })?;
+            self.assign(&setting, formula)?;
             seen.push(setting);
         }
         Ok(())

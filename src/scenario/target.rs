@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 
 use super::{Record, Scenario, Step};
 use crate::error::{Error, Result, Source};
-use crate::lang::ast::Kind;
+use crate::lang::ast::{ExprKind, Kind};
 use crate::lang::{Formula, Library, MAX_FILE_BYTES, Origin, Shelf, read_text, shipped_rulebooks};
 use crate::text::fixed;
 
@@ -187,7 +187,14 @@ impl Scenario {
     /// Adds the chance that a career meets `condition` to the results.
     pub fn ask(&mut self, condition: &str) -> Result<()> {
         if self.asks.iter().all(|asked| asked.text() != condition.trim()) {
-            self.asks.push(Formula::parse(&Origin::flag("--ask"), "", condition)?);
+            let formula = Formula::parse(&Origin::flag("--ask"), "", condition)?;
+            if let ExprKind::List(_) = formula.expr.kind {
+                return Err(formula
+                    .place
+                    .error("a comma splits this condition into a list")
+                    .hint("write 5,000 as `5000` or `5_000`, and join conditions with `and`"));
+            }
+            self.asks.push(formula);
         }
         Ok(())
     }

@@ -26,6 +26,11 @@ impl Estimate {
         self.error.map(|_| (self.mean - self.margin(), self.mean + self.margin()))
     }
 
+    /// The errors add up too, which is enough however the two are related.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Estimate { mean: self.mean + other.mean, error: self.error.zip(other.error).map(|(own, other)| own + other) }
+    }
+
     pub(crate) fn scaled(self, factor: f64) -> Self {
         Estimate { mean: self.mean * factor, error: self.error.map(|error| error * factor.abs()) }
     }

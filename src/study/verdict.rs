@@ -38,6 +38,8 @@ pub enum Aspect {
     Days,
     Curses,
     Profit,
+    /// How many successes a career has, where their cost does not tell.
+    Yield,
     /// Whether the step succeeds at all.
     Success,
 }
@@ -165,6 +167,19 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
                 }
                 _ => {}
             }
+        }
+        // The cost of a success is blind to tries that are free, and to careers that are unable to try.
+        let of_step = |what: &str| both(&format!("{}.{what}", step.label));
+        let is_free = ["gold_per_success", "days_per_success"]
+            .iter()
+            .all(|what| matches!(of_step(what), (Some(old), Some(new), _) if old.mean == 0.0 && new.mean == 0.0));
+        let is_barred = of_step("unable").2.is_some_and(|change| change.mean.abs() > tolerance);
+        let successes = step.outcomes.iter().filter(|(_, success)| *success).map(|(name, _)| of_step(name));
+        let [old, new, change] = successes.fold([Estimate::exact(0.0); 3], |[a, b, c], (old, new, change)| {
+            [(a, old), (b, new), (c, change)].map(|(sum, more)| more.map_or(sum, |more| sum.plus(more)))
+        });
+        if (is_free || is_barred) && old.mean > 0.0 && new.mean > 0.0 {
+            add(Aspect::Yield, old, new, in_units_of(change, tolerance * old.mean));
         }
     }
     // Where no time passes there is no profit per day, and the profit itself is judged.

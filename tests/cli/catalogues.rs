@@ -134,6 +134,10 @@ fn a_cell_with_two_readings_or_none_is_named_and_its_row_kept() {
         ("5k", "`k`"),
         ("2 weeks", "unit"),
         ("5 (sp)", "not one amount"),
+        ("5 (in silver)", "not one amount"),
+        ("2 (thousand)", "not one amount"),
+        ("5 gp (k)", "not one amount"),
+        ("5 (x1000)", "not one amount"),
         ("lots", "not a number"),
         ("1,5,0", "well-formed"),
     ];
@@ -226,4 +230,11 @@ fn the_example_catalogue_gives_the_same_however_it_is_saved() {
         figures(&format!("\u{feff}{}", forms[1]).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
         expected
     );
+}
+
+#[test]
+fn a_cell_that_its_activity_cannot_use_is_named() {
+    let desk = Desk::new().with("items.csv", "Name,Activity,Spells,Cost\nFireball,scroll,3,900\nHealing,potion,,200");
+    let notes = desk.ok("price items.csv --scenario highlevel --format csv").err;
+    assert_has(&notes, &["no such input: \"Cost\" for `scroll`."]);
 }

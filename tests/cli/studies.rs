@@ -207,3 +207,21 @@ fn an_economy_agrees_with_a_case_done_by_hand() {
         &["200 worlds", "do not affect each other"],
     );
 }
+
+#[test]
+fn a_verdict_sees_free_tries_and_careers_that_are_unable() {
+    let desk = Desk::new().with(
+        "game.rules",
+        "rule odds = 0.8\nactivity try() for made {\n if chance(odds) { end made }\n end failed\n}",
+    );
+    let verdicts = desk.ok("compare game.rules --times 1 --vs odds=40% --vs odds=78% --exact").out;
+    assert_has(&verdicts, &["odds=40%: too harsh", "0.4 times in a career, not 0.8", "odds=78%: balanced"]);
+    desk.refuses("run game.rules --set odds=10", &["this is 10", "`10%`"]);
+    // Levels 9 and 10 cannot make a wand.
+    assert_has(
+        &desk.ok(&format!("compare {WAND} --vs level=1d4+8 --exact")).out,
+        &["too harsh", "0.5 times in a career"],
+    );
+    desk.refuses(&format!("compare {WAND} --vs retry_cost=25%,save_bonus=2"), &["comma", "`;`"]);
+    desk.refuses(&format!("run {WAND} --ask 'gold <= 5,000'"), &["comma", "`5000`"]);
+}

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::value::Value;
 use crate::error::{Result, Span};
-use crate::lang::ast::{self, Expr, Reference};
+use crate::lang::ast::{self, Expr, ExprKind, Reference};
 use crate::program::dice::{Dice, MAX_DICE, MAX_SIDES, Modifier};
 use crate::program::{Op, Operand, luck};
 
@@ -41,12 +41,18 @@ impl<'s> Lowerer<'s> {
 
     pub fn chance(&mut self, call: &Reference, probability: &'s Expr, span: Span) -> Result<Value> {
         self.refuse_in_quote(span, "roll dice")?;
-        if let Some((value, false)) = probability.plain_number().filter(|(value, _)| *value > 1.0) {
+        let (typed, probability) = (probability, self.number(probability)?);
+        // A formula may pass 100% and so be certain, but a whole number that is typed or set has lost its `%`.
+        let slip = match (typed.plain_number(), &typed.kind) {
+            (Some((value, percent)), _) => Some(value).filter(|_| !percent),
+            (None, ExprKind::Name(_)) => probability.constant().filter(|value| value.fract() == 0.0),
+            _ => None,
+        };
+        if let Some(value) = slip.filter(|value| *value > 1.0) {
             return Err(self
-                .error(probability.span, "a chance is a share from 0 to 1")
+                .error(typed.span, format!("a chance is a share from 0 to 1, but this is {value}"))
                 .hint(format!("did you mean `{value}%`?")));
         }
-        let probability = self.number(probability)?;
         let name = luck::name(self.frame().own_path, &call.name, call.ordinal);
         let happens = Value::truth(self.code.roll(name, Dice::Chance, probability, Operand::ZERO));
         self.note_roll(span, &happens);

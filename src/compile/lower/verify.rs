@@ -85,7 +85,11 @@ impl<'s> Lowerer<'s> {
             Some(success) => {
                 let message =
                     format!("`{}` is listed as a success, but `{}` never ends so", success.text, declaration.name.text);
-                Err(version.source.place(success.span).error(message).suggest(&success.text, outcomes()))
+                let ends = format!(
+                    "it ends as {}; check the spelling here and after each `end`",
+                    crate::text::quoted_list(outcomes(), "or")
+                );
+                Err(version.source.place(success.span).error(message).suggest(&success.text, outcomes()).hint(ends))
             }
             None => Ok(()),
         }
