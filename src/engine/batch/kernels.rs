@@ -338,21 +338,22 @@ fn note([lane, row]: [Register; 2], totals: Vec<(usize, Register)>, width: usize
     Box::new(move |Context { frame, book, listed, .. }| {
         // SAFETY: this kernel writes nothing to the frame.
         let column = |register: Register| unsafe { frame.column(register) };
-        let picked = frame.list(mask, listed);
-        let starts: Vec<usize> = picked
-            .iter()
-            .map(|at| {
-                (book.first_rows[column(lane).at(*at as usize) as usize] + column(row).at(*at as usize) as usize)
-                    * width
-            })
-            .collect();
+        let (mut wholes, mut reals, mut shared) = (Vec::with_capacity(width), Vec::with_capacity(width), Vec::new());
         for (index, total) in &totals {
-            let cells = starts.iter().zip(picked).map(|(start, at)| (start + index, *at as usize));
             match column(*total) {
-                Column::Same(value) => cells.for_each(|(cell, _)| book.sums[cell] += value),
-                Column::Whole(values) => cells.for_each(|(cell, at)| book.sums[cell] += f64::from(values[at])),
-                Column::Real(values) => cells.for_each(|(cell, at)| book.sums[cell] += values[at]),
+                Column::Whole(values) => wholes.push((*index, values)),
+                Column::Real(values) => reals.push((*index, values)),
+                Column::Same(value) => shared.push((*index, value)),
             }
+        }
+        let (lanes, rows) = (column(lane), column(row));
+        // Lane by lane, since neighbours often share a row, and adding to one cell twice running is slow.
+        for at in frame.list(mask, listed).iter().map(|at| *at as usize) {
+            let sums =
+                &mut book.sums[(book.first_rows[lanes.at(at) as usize] + rows.at(at) as usize) * width..][..width];
+            wholes.iter().for_each(|(index, values)| sums[*index] += f64::from(values[at]));
+            reals.iter().for_each(|(index, values)| sums[*index] += values[at]);
+            shared.iter().for_each(|(index, value)| sums[*index] += value);
         }
     })
 }

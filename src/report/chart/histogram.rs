@@ -28,6 +28,21 @@ pub struct Bin {
     pub share: f64,
 }
 
+fn median_gap(points: &[(f64, f64)]) -> Option<f64> {
+    let mut gaps: Vec<f64> = points.array_windows().map(|[a, b]| b.0 - a.0).collect();
+    gaps.sort_by(f64::total_cmp);
+    gaps.get(gaps.len() / 2).copied()
+}
+
+/// Where a few values stand out among many rarer ones: their spacing, and the commonest.
+fn lattice(points: &[(f64, f64)], distribution: &Distribution) -> Option<(f64, f64)> {
+    let (commonest, most) = *points.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let common: Vec<(f64, f64)> = points.iter().copied().filter(|(_, weight)| *weight >= 0.6 * most).collect();
+    let gap = median_gap(&common).filter(|_| common.len() > 2 && 10 * common.len() < points.len())?;
+    // Buckets blur the spacing, which is nearly always a round number.
+    Some((if distribution.is_bucketed { format!("{gap:.1e}").parse().ok()? } else { gap }, commonest))
+}
+
 impl Histogram {
     pub fn new(metric: &str, axis_title: String, distribution: &Distribution, marks: Vec<(f64, String)>) -> Self {
         let few = distribution.points.len() <= 24;
@@ -38,11 +53,11 @@ impl Histogram {
         let shown: Vec<(f64, f64)> =
             distribution.points.iter().copied().filter(|(value, _)| (low..=high).contains(value)).collect();
         // Bins a whole number of steps wide, so that values on a lattice do not draw a comb.
-        let mut gaps: Vec<f64> = shown.array_windows().map(|[a, b]| b.0 - a.0).collect();
-        gaps.sort_by(f64::total_cmp);
-        let step = gaps.get(gaps.len() / 2).copied().unwrap_or((low.abs() / 50.0).max(1.0));
+        let (step, on_lattice) = lattice(&shown, distribution)
+            .filter(|(step, _)| !few && *step <= (high - low) / 15.0)
+            .unwrap_or_else(|| (median_gap(&shown).unwrap_or((low.abs() / 50.0).max(1.0)), low));
         let width = step * (((high - low) / step + 1.0) / MOST_BINS).ceil().max(1.0);
-        let start = low - step / 2.0;
+        let start = on_lattice - step * (((on_lattice - low) / step).round() + 0.5);
         let mut bins: Vec<Bin> = (0..=((high - start) / width).min(2.0 * MOST_BINS) as usize)
             .map(|bin| Bin { low: start + width * bin as f64, high: start + width * (bin + 1) as f64, share: 0.0 })
             .collect();
