@@ -56,6 +56,13 @@ pub struct StepLayout {
     pub reasons: Vec<(String, usize)>,
 }
 
+impl StepLayout {
+    /// The outcomes that count as a success.
+    pub fn successes(&self) -> impl Iterator<Item = &str> {
+        self.outcomes.iter().filter(|(_, is_success)| *is_success).map(|(name, _)| name.as_str())
+    }
+}
+
 impl Layout {
     pub(super) fn drop_unchanged(&mut self, outputs: &[Operand]) {
         self.metrics.retain(|metric| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Scenario, Setting};
 use crate::error::{Error, Result};
-use crate::lang::ast::{Accepts, ExprKind};
+use crate::lang::ast::{Accepts, AcceptsKind, Expr, ExprKind};
 use crate::lang::{Formula, Origin, Version};
 use crate::text::literal;
 
@@ -167,6 +167,14 @@ impl Scenario {
         }
     }
 
+    /// Whether a setting must be whole, and its lowest and highest value.
+    pub(crate) fn accepted_numbers(&self, setting: &Setting) -> (bool, f64, f64) {
+        match self.accepts(setting).map(|(accepts, _)| &accepts.kind) {
+            Some(&AcceptsKind::Numbers { whole, low, high }) => (whole, low, high),
+            _ => (false, f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
     /// Every value that a setting can take, if it is a choice or a truth.
     pub(crate) fn choices(&self, setting: &Setting) -> Option<Vec<String>> {
         let symbols = match (self.accepts(setting), self.default_of(setting).map(|(default, _)| &default.kind)) {
@@ -178,12 +186,14 @@ impl Scenario {
         Some(symbols.into_iter().map(|symbol| self.library.choice_names()[symbol as usize].clone()).collect())
     }
 
+    /// The value in force.
+    pub(crate) fn expr_of(&self, setting: &Setting) -> Option<&Expr> {
+        self.formula_of(setting).map(|formula| &formula.expr).or(self.default_of(setting).map(|(default, _)| default))
+    }
+
     /// The value in force, if it is a plain number, and whether it is a percentage.
     pub(crate) fn number_of(&self, setting: &Setting) -> Option<(f64, bool)> {
-        self.formula_of(setting)
-            .map(|formula| &formula.expr)
-            .or(self.default_of(setting).map(|(default, _)| default))?
-            .plain_number()
+        self.expr_of(setting)?.plain_number()
     }
 
     /// This scenario with one setting changed, by a study rather than by the user.

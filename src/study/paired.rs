@@ -56,15 +56,10 @@ pub fn measure(
     let is_new = |index: &usize| *index == 0 || !programs[*index].is_same_as(programs[0]);
     let mut running: Vec<usize> = (0..programs.len()).filter(is_new).collect();
     let mut sides: Vec<Option<Side>> = vec![None; programs.len()];
-    let wants_spread = |name: &str| {
-        only.is_some_and(|measures| {
-            measures.iter().any(|measure| measure.percentile.is_some() && measure.metric == name)
-        })
-    };
     if *method == Method::Exact {
         let solved: Vec<Result<Summary>> = running
             .par_iter()
-            .map(|index| solve(scenario, programs[*index], Effort::FULL, wants_spread, progress))
+            .map(|index| solve(scenario, programs[*index], Effort::FULL, |name| wants_spread(only, name), progress))
             .collect();
         for (index, summary) in std::mem::take(&mut running).into_iter().zip(solved) {
             sides[index] = Some(summary.map(|summary| Measured { summary, errors: FxHashMap::default() }));
@@ -95,6 +90,10 @@ pub fn measure(
     sides.into_iter().filter_map(|side| side.or_else(|| same_as_base.clone())).map(finish).collect()
 }
 
+fn wants_spread(only: Option<&[Measure]>, metric: &str) -> bool {
+    only.into_iter().flatten().any(|measure| measure.percentile.is_some() && measure.metric == metric)
+}
+
 /// A metric's series; or a ratio's two.
 fn outputs(layout: &Layout, name: &str) -> Option<Vec<usize>> {
     layout
@@ -115,9 +114,7 @@ fn sample(
     let is_wanted = |name: &&str| only.is_none_or(|measures| measures.iter().any(|measure| measure.metric == *name));
     let mut pairs = Vec::new();
     for (program, compiled) in programs.iter().enumerate() {
-        sampler.track_summary(program, |name| {
-            only.into_iter().flatten().any(|measure| measure.percentile.is_some() && measure.metric == name)
-        });
+        sampler.track_summary(program, |name| wants_spread(only, name));
         for name in compiled.layout.names().filter(is_wanted).filter(|_| program > 0 && has_base) {
             let (Some(own), Some(theirs)) = (outputs(&compiled.layout, name), outputs(&programs[0].layout, name))
             else {

@@ -208,9 +208,8 @@ fn nearer(earlier: (f64, u64), later: (f64, u64)) -> (f64, u64) {
 
 /// A player wants income, successes and what he ends up with; everything else is a cost.
 fn more_is_better(metric: &str, compiled: &Compiled) -> bool {
-    let successes = compiled.layout.steps.iter().flat_map(|step| {
-        step.outcomes.iter().filter(|(_, success)| *success).map(|(name, _)| format!("{}.{name}", step.label))
-    });
+    let successes =
+        compiled.layout.steps.iter().flat_map(|step| step.successes().map(|name| format!("{}.{name}", step.label)));
     matches!(metric, "profit" | "earned" | "value") || metric.starts_with("final.") || { successes }
         .any(|name| name == metric)
 }

@@ -115,10 +115,7 @@ fn moves(scenario: &Scenario, item: ItemId) -> Vec<(String, Direction)> {
         return both(written(value - step, percent), written(value + step, percent));
     }
     let declaration = scenario.library.latest(item).declaration;
-    let formula = scenario
-        .formula_of(&setting)
-        .map(|formula| &formula.expr)
-        .or(scenario.default_of(&setting).map(|(default, _)| default));
+    let formula = scenario.expr_of(&setting);
     // In a setting its own name means the rulebook's value, with the same luck.
     let old = match &declaration.params[..] {
         _ if scenario.formula_of(&setting).is_some() || formula.is_some_and(is_arithmetic) => format!("({current})"),

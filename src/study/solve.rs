@@ -8,7 +8,6 @@ use super::run::{check_rulebooks, purpose};
 use crate::compile::compile;
 use crate::engine::Progress;
 use crate::error::{Error, Result};
-use crate::lang::ast::AcceptsKind;
 use crate::lang::{Formula, Origin};
 use crate::scenario::{Method, Scenario, Setting, bounds, written};
 use crate::stats::Estimate;
@@ -59,10 +58,7 @@ pub fn solve(
         return Err(Error::new(format!("`{name}` is a choice, and `solve` looks for a number"))
             .hint(format!("try `downtime sweep` with `--over {name}`")));
     }
-    let (whole, mut low, mut high) = match scenario.accepts(&setting).map(|(accepts, _)| &accepts.kind) {
-        Some(&AcceptsKind::Numbers { whole, low, high }) => (whole, low, high),
-        _ => (false, f64::NEG_INFINITY, f64::INFINITY),
-    };
+    let (whole, mut low, mut high) = scenario.accepted_numbers(&setting);
     let (start, mut percent) = scenario.number_of(&setting).unwrap_or((1.0, false));
     if let Some(between) = between {
         let origin = Origin::flag("--between");

@@ -147,7 +147,7 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
     for step in
         base.summary.steps.iter().filter(|step| variant.summary.steps.iter().any(|other| other.label == step.label))
     {
-        let makes = step.outcomes.iter().any(|(name, success)| *success && name == "made");
+        let makes = step.successes().any(|name| name == "made");
         let mut add = |aspect, base, variant, gain| {
             findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain })
         };
@@ -174,7 +174,7 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
             .iter()
             .all(|what| matches!(of_step(what), (Some(old), Some(new), _) if old.mean == 0.0 && new.mean == 0.0));
         let is_barred = of_step("unable").2.is_some_and(|change| change.mean.abs() > tolerance);
-        let successes = step.outcomes.iter().filter(|(_, success)| *success).map(|(name, _)| of_step(name));
+        let successes = step.successes().map(of_step);
         let [old, new, change] = successes.fold([Estimate::exact(0.0); 3], |[a, b, c], (old, new, change)| {
             [(a, old), (b, new), (c, change)].map(|(sum, more)| more.map_or(sum, |more| sum.plus(more)))
         });

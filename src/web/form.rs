@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::settings::{HOUSE_RULES, Own, Settings};
 use crate::compile::outcomes_of;
 use crate::error::Result;
-use crate::lang::ast::{AcceptsKind, Kind};
+use crate::lang::ast::Kind;
 use crate::lang::{Library, Shelf, shipped_rulebooks};
 use crate::report::reference::{accepted, question};
 use crate::scenario::{Scenario, Setting, shipped_scenarios};
@@ -83,10 +83,7 @@ fn field(scenario: &Scenario, setting: &Setting) -> Value {
             .find(|doc| !doc.is_empty()),
         Setting::Input { step, name } => scenario.param(*step, name).map(|(param, _)| param.doc.as_str()),
     };
-    let (whole, low, high) = match scenario.accepts(setting).map(|(accepts, _)| &accepts.kind) {
-        Some(&AcceptsKind::Numbers { whole, low, high }) => (whole, low, high),
-        _ => (false, f64::NEG_INFINITY, f64::INFINITY),
-    };
+    let (whole, low, high) = scenario.accepted_numbers(setting);
     // A slider needs ends, so an open range gets some that suit the value.
     let slider = scenario.number_of(setting).map(|(value, percent)| {
         let (scale, reach) =
