@@ -71,7 +71,7 @@ impl Layout {
     }
 
     /// The totals that an economy books by year.
-    pub(super) fn yearly(&self) -> impl Iterator<Item = &Metric> {
+    pub fn yearly(&self) -> impl Iterator<Item = &Metric> {
         self.metrics.iter().filter(|metric| matches!(metric.kind, MetricKind::Ledger | MetricKind::Outcome))
     }
 

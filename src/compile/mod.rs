@@ -11,7 +11,7 @@ pub use lower::{lower, outcomes_of, takes_list, verify};
 
 use crate::error::Result;
 use crate::lang::ItemId;
-use crate::program::{Operand, Program};
+use crate::program::{Operand, Program, Stmt, walk_mut};
 use crate::scenario::Scenario;
 
 /// What a program is for. The careers are the same for all; the bookkeeping differs.
@@ -23,8 +23,8 @@ pub enum Purpose {
     Narrate,
     /// Each total is kept up as the career goes, so that none has to be read.
     Solve,
-    /// The totals are noted at the end of each of so many years, and of the career.
-    Yearly(u32),
+    /// The totals are noted around each try and at the end, to be booked by year.
+    Yearly,
 }
 
 /// What a journal makes of a note. Its values are `days`, `gold`, and then one for each gap between the words.
@@ -49,8 +49,6 @@ pub struct Compiled {
     pub program: Program,
     pub layout: Layout,
     pub lines: Vec<Line>,
-    /// The names of the totals in a yearly note.
-    pub noted: Vec<String>,
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
     /// Those that it mentions only behind a condition that settings rule out, with that condition.
@@ -58,6 +56,11 @@ pub struct Compiled {
 }
 
 impl Compiled {
+    /// The totals in a yearly note, in order.
+    pub fn noted(&self) -> impl Iterator<Item = &Metric> {
+        self.layout.yearly().filter(|metric| self.program.outputs[metric.output] != Operand::ZERO)
+    }
+
     /// Whether both give the same results in every career.
     pub fn is_same_as(&self, other: &Compiled) -> bool {
         let (own, theirs) = (&self.program, &other.program);
@@ -70,22 +73,33 @@ impl Compiled {
 
 pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let mut compiled = lower(scenario, purpose)?;
-    if let Purpose::Yearly(_) = purpose {
-        // An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
-        let layout = &compiled.layout;
-        let wanted = |output: usize| {
-            layout.yearly().any(|metric| metric.output == output)
-                || layout.steps.iter().flat_map(|step| &step.reasons).any(|(_, count)| *count == output)
-        };
-        compiled
-            .program
-            .outputs
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, _)| !wanted(*index))
-            .for_each(|(_, output)| *output = Operand::ZERO);
+    if purpose == Purpose::Yearly {
+        drop_all_but_yearly(&mut compiled);
     }
-    optimize::optimize(&mut compiled.program);
+    optimize::optimize(&mut compiled.program, purpose);
+    if purpose == Purpose::Yearly {
+        drop_empty_totals(&mut compiled);
+    }
     compiled.layout.drop_unchanged(&compiled.program.outputs);
     Ok(compiled)
+}
+
+/// An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
+fn drop_all_but_yearly(Compiled { program, layout, .. }: &mut Compiled) {
+    let reasons = layout.steps.iter().flat_map(|step| &step.reasons).map(|(_, count)| *count);
+    let wanted: BTreeSet<usize> = layout.yearly().map(|metric| metric.output).chain(reasons).collect();
+    for (_, output) in program.outputs.iter_mut().enumerate().filter(|(index, _)| !wanted.contains(index)) {
+        *output = Operand::ZERO;
+    }
+}
+
+/// Takes out of the notes the totals that are always 0, which is most ledgers.
+fn drop_empty_totals(Compiled { program, layout, .. }: &mut Compiled) {
+    let is_kept: Vec<bool> = layout.yearly().map(|metric| program.outputs[metric.output] != Operand::ZERO).collect();
+    walk_mut(&mut program.body, &mut |stmt| {
+        if let Stmt::Note { values, .. } = stmt {
+            let mut is_kept = [&true; 2].into_iter().chain(&is_kept);
+            values.retain(|_| is_kept.next() == Some(&true));
+        }
+    });
 }

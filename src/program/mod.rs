@@ -29,8 +29,6 @@ pub type FaultId = u32;
 
 /// Holds the career's hash when a career starts.
 pub const CAREER: Var = 0;
-/// Holds the career's position in its batch.
-pub const LANE: Var = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operand {
@@ -110,7 +108,7 @@ pub enum Stmt {
         fault: FaultId,
         shown: Operand,
     },
-    /// Hands values to whoever runs the program: a line of a journal, or the totals at a year's end.
+    /// Hands values to whoever runs the program: a line of a journal, or totals to be booked by year.
     Note {
         id: u32,
         values: Vec<Operand>,
@@ -165,6 +163,14 @@ pub fn walk<'p>(body: &'p [Stmt], visit: &mut impl FnMut(&'p Stmt)) {
     for stmt in body {
         visit(stmt);
         walk(stmt.body(), visit);
+    }
+}
+
+/// As [`walk`], to change the statements.
+pub fn walk_mut(body: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        stmt.body_mut().into_iter().for_each(|inner| walk_mut(inner, visit));
     }
 }
 

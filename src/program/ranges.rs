@@ -9,14 +9,11 @@ use super::{Op, Operand, Program, Range, Stmt, Var};
 const PATIENCE: u8 = 4;
 const LEAPS: [f64; 3] = [0.0, 30_000.0, f64::INFINITY];
 
-/// The most rounds of the loops that do not count towards a career's limit: one for each year of an economy.
-const UNCOUNTED_ROUNDS: u64 = 1_001;
-
 /// The range of each variable, for careers of at most `rounds` loop rounds.
 pub fn ranges(program: &Program, rounds: u64) -> Vec<Range> {
     let mut analysis = Analysis {
         program,
-        rounds: (rounds + UNCOUNTED_ROUNDS) as f64,
+        rounds: rounds as f64,
         vars: vec![Knowledge::default(); program.vars as usize],
         changed: true,
     };

@@ -70,6 +70,13 @@ impl Histogram {
         }
     }
 
+    /// For values that may or may not all be whole.
+    pub fn add_numbers(&mut self, values: &[f64], vectors: Vectors) {
+        let whole: Vec<i32> = values.iter().map(|value| i32::from_f64(*value)).collect();
+        let is_whole = whole.iter().zip(values).fold(true, |all, (whole, value)| all & (f64::from(*whole) == *value));
+        self.add(if is_whole { Column::Whole(&whole) } else { Column::Real(values) }, values.len(), vectors);
+    }
+
     fn reach(&mut self, low: f64, high: f64) {
         let (old_low, old_high) = self.extremes.unwrap_or((low, high));
         self.extremes = Some((old_low.min(low) + 0.0, old_high.max(high) + 0.0));

@@ -1,16 +1,14 @@
 //! The mean and the spread of one figure among thousands, each of which must stay small.
 
 use super::{Estimate, Histogram};
-use crate::engine::batch::{Column, Vectors};
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Tally {
     count: f64,
     /// Sums are measured from the first value, as in [`super::Moments`].
     origin: f64,
     sum: f64,
     squares: f64,
-    histogram: Histogram,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -21,33 +19,31 @@ pub struct Spread {
     pub p95: f64,
 }
 
-impl Default for Tally {
-    fn default() -> Self {
-        Tally { count: 0.0, origin: 0.0, sum: 0.0, squares: 0.0, histogram: Histogram::compact() }
-    }
-}
-
 impl Tally {
-    pub fn add(&mut self, values: &[f64], vectors: Vectors) {
-        if self.count == 0.0 {
-            self.origin = values[0];
-        }
-        self.count += values.len() as f64;
-        let offsets = values.iter().map(|value| value - self.origin);
-        (self.sum, self.squares) =
-            offsets.fold((self.sum, self.squares), |(sum, squares), offset| (sum + offset, squares + offset * offset));
-        let whole: Vec<i32> = values.iter().map(|value| *value as i32).collect();
-        let is_whole = whole.iter().zip(values).all(|(whole, value)| f64::from(*whole) == *value);
-        self.histogram.add(if is_whole { Column::Whole(&whole) } else { Column::Real(values) }, values.len(), vectors);
+    pub fn of(values: &[f64]) -> Tally {
+        let offsets = values.iter().map(|value| value - values[0]);
+        let (sum, squares) =
+            offsets.fold((0.0, 0.0), |(sum, squares), offset| (sum + offset, squares + offset * offset));
+        Tally { count: values.len() as f64, origin: values[0], sum, squares }
     }
 
-    pub fn spread(&self) -> Spread {
+    /// These values followed by `later` ones.
+    pub fn and(self, later: Tally) -> Tally {
+        let shift = later.origin - self.origin;
+        Tally {
+            count: self.count + later.count,
+            origin: self.origin,
+            sum: self.sum + later.sum + later.count * shift,
+            squares: self.squares + later.squares + shift * (2.0 * later.sum + later.count * shift),
+        }
+    }
+
+    /// `histogram` holds the same values.
+    pub fn spread(&self, histogram: &Histogram) -> Spread {
         let variance = (self.squares - self.sum * self.sum / self.count).max(0.0) / (self.count - 1.0);
         let mean = if self.sum == 0.0 { self.origin } else { (self.origin * self.count + self.sum) / self.count };
-        let [p5, p50, p95] = {
-            let (distribution, _) = Histogram::merge(&[&self.histogram]);
-            [0.05, 0.5, 0.95].map(|share| distribution.percentile(share))
-        };
+        let (distribution, _) = Histogram::merge(&[histogram]);
+        let [p5, p50, p95] = [0.05, 0.5, 0.95].map(|share| distribution.percentile(share));
         Spread { estimate: Estimate { mean, error: Some((variance / self.count).sqrt()) }, p5, p50, p95 }
     }
 }

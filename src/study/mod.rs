@@ -11,7 +11,9 @@ pub mod run;
 mod sampler;
 pub mod sensitivity;
 pub mod solve;
+mod stretches;
 pub mod sweep;
 pub mod verdict;
+mod worlds;
 
 pub use measure::Measure;

@@ -1,13 +1,10 @@
 //! Runs careers on all cores and tallies them. Several programs can run on the same luck, so that differences are paired.
-//!
-//! Careers are cut into fixed stretches, whose sums merge along a fixed tree. So no thread waits for another, and the
-//! result is the same to the last bit however the work was shared.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::stretches::{PerThread, in_stretches};
 use crate::compile::{Compiled, MetricKind};
 use crate::engine::Progress;
 use crate::engine::batch::{Batch, Column, Runner, Vectors};
@@ -51,7 +48,7 @@ pub struct Sampler<'b> {
     first_career: Vec<Vec<f64>>,
     products: Products,
     moments: Moments,
-    workers: Vec<Mutex<Option<Worker<'b>>>>,
+    workers: PerThread<Worker<'b>>,
 }
 
 pub fn batches<'p>(programs: &[&'p Compiled], luck: Luck) -> Result<Vec<Batch<'p>>> {
@@ -74,7 +71,7 @@ impl<'b> Sampler<'b> {
             first_career: first_career.collect::<Result<_, _>>()?,
             products: Products::default(),
             moments: Moments::default(),
-            workers: (0..=rayon::current_num_threads()).map(|_| Mutex::new(None)).collect(),
+            workers: PerThread::default(),
         })
     }
 
@@ -138,33 +135,21 @@ impl<'b> Sampler<'b> {
     /// gives the same bits as running them at once.
     pub fn run_to(&mut self, careers: u64, progress: &Progress) -> Result<(), Failure> {
         if careers > self.careers() {
-            let more = self.run(self.careers(), careers - self.careers(), progress, &AtomicU64::new(u64::MAX))?;
+            let more = in_stretches(
+                self.careers()..careers,
+                STRETCH,
+                |careers| self.stretch(careers, progress),
+                Moments::and,
+            )?;
             self.moments = std::mem::take(&mut self.moments).and(more);
         }
         Ok(())
     }
 
-    /// `failed_at` lets later stretches stop, while earlier ones go on in case they hold a lower failing career.
-    fn run(&self, before: u64, count: u64, progress: &Progress, failed_at: &AtomicU64) -> Result<Moments, Failure> {
+    fn stretch(&self, Range { start, end }: Range<u64>, progress: &Progress) -> Result<Moments, Failure> {
         progress.proceed().map_err(|error| (0, error))?;
-        if failed_at.load(Relaxed) < before {
-            return Ok(Moments::default());
-        }
-        if count <= STRETCH {
-            return self.stretch(before, count, progress).inspect_err(|_| _ = failed_at.fetch_min(before, Relaxed));
-        }
-        let half = count.next_power_of_two() / 2;
-        let (earlier, later) = rayon::join(
-            || self.run(before, half, progress, failed_at),
-            || self.run(before + half, count - half, progress, failed_at),
-        );
-        Ok(earlier?.and(later?))
-    }
-
-    fn stretch(&self, before: u64, count: u64, progress: &Progress) -> Result<Moments, Failure> {
         let lanes = self.batches.iter().map(Batch::lanes).min().unwrap_or(1);
-        let thread = rayon::current_thread_index().map_or(0, |index| index + 1) % self.workers.len();
-        let mut worker = self.workers[thread].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut worker = self.workers.own();
         let worker = worker.get_or_insert_with(|| Worker {
             runners: self.batches.iter().map(|batch| batch.runner(lanes)).collect(),
             sums: Sums::new(&self.products),
@@ -172,8 +157,8 @@ impl<'b> Sampler<'b> {
             differences: vec![Vec::new(); self.series.len()],
         });
         let mut unreported = 0;
-        for first in (before..before + count).step_by(lanes) {
-            let careers = lanes.min((before + count - first) as usize);
+        for first in (start..end).step_by(lanes) {
+            let careers = lanes.min((end - first) as usize);
             for (program, runner) in worker.runners.iter_mut().enumerate() {
                 runner.run(first + 1, careers, progress).map_err(|error| (program, error))?;
                 unreported += careers as u64;
@@ -185,7 +170,7 @@ impl<'b> Sampler<'b> {
             }
         }
         progress.advance(unreported);
-        Ok(worker.sums.take(count))
+        Ok(worker.sums.take(end - start))
     }
 
     fn tally(&self, Worker { runners, sums, histograms, differences }: &mut Worker, careers: usize) {
@@ -221,8 +206,7 @@ impl<'b> Sampler<'b> {
     }
 
     pub fn total(&self, series: usize) -> Total {
-        let workers: Vec<_> =
-            self.workers.iter().map(|worker| worker.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+        let workers: Vec<_> = self.workers.all().collect();
         let parts = workers.iter().filter_map(|worker| worker.as_ref()?.histograms[series].as_ref());
         let (distribution, extremes) =
             self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();

@@ -1,6 +1,6 @@
 //! A seed is a promise, and stored files keep opening.
 
-use crate::harness::{Desk, Table, WAND, assert_has, files, finish, number};
+use crate::harness::{Desk, Table, WAND, assert_has, assert_near, files, finish, number};
 
 #[test]
 fn one_seed_gives_the_same_bytes_on_any_threads_and_vectors() {
@@ -76,10 +76,15 @@ fn stored_files_still_give_their_results() {
                 "{file}"
             );
         }
-        assert_eq!(
-            Desk::new().ok(&format!("economy '{}' --format csv", release.join("economy.toml").display())).out,
-            std::fs::read_to_string(release.join("economy.csv")).unwrap()
-        );
+        // An economy's sums may be taken in another order, which shows in the last digits.
+        let found = Desk::new().ok(&format!("economy '{}' --format csv", release.join("economy.toml").display())).out;
+        let expected = std::fs::read_to_string(release.join("economy.csv")).unwrap();
+        let [found, expected] = [&found, &expected].map(|table| table.split([',', '\n']).collect::<Vec<_>>());
+        assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.into_iter().zip(expected).filter(|(found, expected)| found != expected) {
+            let [found, expected] = [found, expected].map(|cell| cell.parse::<f64>().unwrap());
+            assert_near(found, expected, 1e-14 * expected.abs());
+        }
     }
     Desk::new().with("run.json", "{\"format\": 2}").refuses("run run.json", &["newer format"]);
     Desk::new().with("s.toml", "format = 2").refuses("run s.toml", &["newer format"]);

@@ -209,6 +209,30 @@ fn an_economy_agrees_with_a_case_done_by_hand() {
 }
 
 #[test]
+fn a_year_can_end_anywhere() {
+    let rules = "fn waits(time) {\n days += time\n return true\n}\nstate ready = waits(400)\n\
+                 activity make(time) for made {\n gold += 10\n days += time\n end made\n}";
+    let gold_and_days = |plan: &str| {
+        let desk = Desk::new().with("game.rules", rules).with("s.toml", &format!("rules = ['game.rules']\n{plan}"));
+        let table = desk.table("economy s.toml --count 3 --years 4 --careers 1");
+        ["gold", "days"].map(|metric| {
+            ["1", "2", "3", "4", "after"]
+                .map(|year| number(table.find(&[("year", year), ("group", "all"), ("metric", metric)]), "mean") / 3.0)
+        })
+    };
+    let step = |time: &str| format!("[[plan]]\ndo = 'make'\nwith = {{ time = '{time}' }}\n");
+    // A try that spans years, and seven to a year whose sum is a rounding error away from its last day.
+    assert_eq!(gold_and_days(&step("800")), [[0.0, 0.0, 10.0, 0.0, 10.0], [0.0, 0.0, 800.0, 0.0, 800.0]]);
+    assert_eq!(gold_and_days(&step("365 / 7"))[0], [70.0, 70.0, 70.0, 70.0, 0.0]);
+    // Retiring on day 600.
+    let retiring = format!("[career]\nstop = 'make.made == 2'\n{}", step("300"));
+    assert_eq!(gold_and_days(&retiring)[0], [10.0, 10.0, 0.0, 0.0, 0.0]);
+    // Days spent between tries, which end on days 401, 802, 1203 and 1604; and before them all: 800, 1200 and 1600.
+    assert_eq!(gold_and_days(&(step("1") + "when = 'waits(400)'"))[0], [0.0, 10.0, 10.0, 10.0, 10.0]);
+    assert_eq!(gold_and_days(&(step("400") + "when = 'ready'"))[0], [0.0, 0.0, 10.0, 10.0, 10.0]);
+}
+
+#[test]
 fn a_verdict_sees_free_tries_and_careers_that_are_unable() {
     let desk = Desk::new().with(
         "game.rules",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::program::dice::Dice;
-use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Range, Stmt, Var, padded};
+use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Range, Stmt, Var, padded, walk_mut};
 
 pub struct Builder {
     pub program: Program,
@@ -41,7 +41,7 @@ impl Builder {
         let program = Program {
             body: Vec::new(),
             outputs: Vec::new(),
-            vars: 2,
+            vars: 1,
             labels: 0,
             tables: Vec::new(),
             faults: Arc::default(),
@@ -53,7 +53,7 @@ impl Builder {
             reachable: true,
             emitted: 0,
             current: Vec::new(),
-            ranges: vec![Range::ANY; 2],
+            ranges: vec![Range::ANY],
             exited: Vec::new(),
             loop_depth: 0,
             seeds: Vec::new(),
@@ -74,13 +74,7 @@ impl Builder {
 
     /// Visits every statement that has been emitted, outside the prologue.
     pub fn edit(&mut self, change: &mut impl FnMut(&mut Stmt)) {
-        fn visit(body: &mut [Stmt], change: &mut impl FnMut(&mut Stmt)) {
-            for stmt in body {
-                change(stmt);
-                stmt.body_mut().into_iter().for_each(|inner| visit(inner, change));
-            }
-        }
-        visit(&mut self.current, change);
+        walk_mut(&mut self.current, change);
     }
 
     pub fn var(&mut self) -> Var {
@@ -222,13 +216,13 @@ impl Builder {
         self.open()
     }
 
-    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Option<Fault>) {
+    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Fault) {
         let body = self.close(outer).body;
         self.loop_depth -= 1;
         if self.loop_depth == 0 {
             std::mem::take(&mut self.seeds).into_iter().for_each(|seed| self.emit(seed));
         }
-        let runaway = runaway.map(|fault| self.fault(fault));
+        let runaway = Some(self.fault(runaway));
         self.emit(Stmt::Loop { label, body, runaway });
     }
 

@@ -48,10 +48,9 @@ pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     lowerer.career()?;
     let layout = lowerer.outputs()?;
     lowerer.finish_years(&layout);
-    let noted = layout.yearly().map(|metric| metric.name.clone()).collect();
     let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
     ruled_out.retain(|(item, _)| !reads.contains(item));
-    Ok(Compiled { program: code.finish(), layout, lines, noted, reads, ruled_out })
+    Ok(Compiled { program: code.finish(), layout, lines, reads, ruled_out })
 }
 
 struct Lowerer<'s> {
@@ -72,7 +71,8 @@ struct Lowerer<'s> {
     /// Whether anything adds to `earned`, and whether anything but a step adds to `gold`.
     earns: bool,
     spends_outside_steps: bool,
-    yearly: Option<yearly::Yearly>,
+    /// For each yearly note, the variables that its try adds to, each with its value from before the try.
+    before_tries: Vec<Vec<(Var, Operand)>>,
     lines: Vec<Line>,
     /// Inside a `say`, where nothing may roll, change or fail.
     quoting: bool,
@@ -137,7 +137,7 @@ impl<'s> Lowerer<'s> {
             attempt: None,
             earns: scenario.reports_profit,
             spends_outside_steps: false,
-            yearly: None,
+            before_tries: Vec::new(),
             lines: Vec::new(),
             quoting: false,
             reads: BTreeSet::new(),
@@ -233,7 +233,7 @@ impl<'s> Lowerer<'s> {
         let outer = self.code.open_loop();
         inner(self, label)?;
         let message = format!("{what} did not end within {{}} loop rounds, the limit for one career");
-        self.code.close_loop(outer, label, Some(Fault { place, message, runaway: Some(hint) }));
+        self.code.close_loop(outer, label, Fault { place, message, runaway: Some(hint) });
         Ok(label)
     }
 

@@ -83,7 +83,6 @@ impl<'s> Lowerer<'s> {
         let scenario = self.scenario;
         scenario.plan.iter().for_each(|_| self.new_step(scenario.plan.len() > 1));
         self.check_settings()?;
-        self.open_years();
         self.block(|this, over| {
             if !scenario.repeats() {
                 return this.pass(over);

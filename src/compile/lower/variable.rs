@@ -240,15 +240,20 @@ impl<'s> Lowerer<'s> {
         }
         self.earns |= item == Library::EARNED && self.code.reachable;
         let ledger = self.ledger(item);
+        let before = (item == Library::DAYS && self.attempt.is_none()).then(|| self.code.read(ledger));
         self.code.add(ledger, amount);
+        // A formula such as `when` may spend days too, and a year may end in them.
+        before.into_iter().for_each(|before| self.note_days(vec![(ledger, before)], ledger.into()));
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
         if self.purpose == Purpose::Solve && matches!(item, Library::GOLD | Library::EARNED) {
             let gain = if item == Library::GOLD { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
             self.code.add(self.profit, gain);
         }
-        // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead.
-        let finite = self.code.op(Op::IsFinite, &[share.unwrap_or(ledger).into()]);
+        // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead. An economy
+        // reads `gold`, and has no use for the share.
+        let checked = share.filter(|_| self.purpose != Purpose::Yearly).unwrap_or(ledger);
+        let finite = self.code.op(Op::IsFinite, &[checked.into()]);
         self.check_at(
             span,
             finite,

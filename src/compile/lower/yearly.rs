@@ -1,78 +1,63 @@
-//! For an economy: notes a career's totals as each year closes. A try belongs to the year in which it ends.
+//! For an economy: notes a career's totals around each try, which belongs to the year in which it ends.
+//!
+//! A note's values are the days on which the try began and ended, and then the totals of [`Layout::yearly`] from before it.
 
 use super::Lowerer;
 use crate::compile::{Layout, Purpose};
 use crate::error::Result;
 use crate::lang::Library;
-use crate::program::{LANE, Op, Operand, Stmt, Var, walk};
-use crate::scenario::DAYS_IN_YEAR;
-
-/// A note's values are the lane, the year counted from 0, and then the totals of [`Layout::yearly`] up to its end.
-pub struct Yearly {
-    years: f64,
-    /// The year that is open, and its last day.
-    year: Var,
-    last_day: Var,
-    /// For each note, the variables that its try adds to, each with its value from before the try.
-    before: Vec<Vec<(Var, Operand)>>,
-}
+use crate::program::{Operand, Stmt, Var, walk, walk_mut};
 
 impl Lowerer<'_> {
-    pub fn open_years(&mut self) {
-        if let Purpose::Yearly(years) = self.purpose {
-            let (year, last_day) = (self.code.total(), self.code.var());
-            self.code.assign(last_day, DAYS_IN_YEAR.into());
-            self.yearly = Some(Yearly { years: years.into(), year, last_day, before: Vec::new() });
-        }
-    }
-
-    /// Runs `work`; if it ends in a later year, closes the years before that with the totals from before it.
     pub fn booked_by_year(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let Some(&Yearly { years, .. }) = self.yearly.as_ref() else { return work(self) };
+        if self.purpose != Purpose::Yearly {
+            return work(self);
+        }
         let (code, ()) = self.capture(work)?;
         let mut changed = Vec::new();
         walk(&code.body, &mut |stmt| changed.extend(stmt.increment().and(stmt.written())));
         changed.sort_unstable();
         changed.dedup();
+        let days = self.ledger(Library::DAYS);
+        let takes_time = changed.contains(&days);
         let before = changed.into_iter().map(|var| (var, self.code.read(var))).collect();
         self.code.splice(code);
-        let days = self.ledger(Library::DAYS);
-        self.close_years(days.into(), years, before);
+        if takes_time {
+            self.note_days(before, days.into());
+        }
         Ok(())
     }
 
-    /// Closes each year that ended before the day `now`, up to the one numbered `limit`.
-    fn close_years(&mut self, now: Operand, limit: f64, before: Vec<(Var, Operand)>) {
-        let Some(yearly) = &mut self.yearly else { return };
-        let (id, year, last_day) = (yearly.before.len() as u32, yearly.year, yearly.last_day);
-        yearly.before.push(before);
-        let (done, outer) = (self.code.label(), self.code.open_loop());
-        let is_open = self.code.op(Op::AtMost, &[now, last_day.into()]);
-        self.code.exit_if(is_open, done);
-        let is_past_limit = self.code.op(Op::AtMost, &[limit.into(), year.into()]);
-        self.code.exit_if(is_past_limit, done);
-        self.code.emit(Stmt::Note { id, values: vec![LANE.into(), year.into()] });
-        self.code.add(year, Operand::ONE);
-        self.code.add(last_day, DAYS_IN_YEAR.into());
-        self.code.close_loop(outer, done, None);
+    /// `before` has the totals that have just changed, with their earlier values.
+    pub fn note_days(&mut self, before: Vec<(Var, Operand)>, last_day: Operand) {
+        if self.purpose == Purpose::Yearly {
+            let first_day = earlier(&before, self.ledger(Library::DAYS).into());
+            self.code.emit(Stmt::Note { id: self.before_tries.len() as u32, values: vec![first_day, last_day] });
+            self.before_tries.push(before);
+        }
     }
 
-    /// Closes the remaining years and `after`, and gives every note its totals, now that they are all known.
+    /// Closes the last year, and gives every note its totals, now that they are all known.
     pub fn finish_years(&mut self, layout: &Layout) {
-        let Some(years) = self.yearly.as_ref().map(|yearly| yearly.years) else { return };
-        self.close_years(f64::INFINITY.into(), years + 1.0, Vec::new());
+        if self.purpose != Purpose::Yearly {
+            return;
+        }
+        self.note_days(Vec::new(), f64::INFINITY.into());
         let totals: Vec<Operand> = layout.yearly().map(|metric| self.code.program.outputs[metric.output]).collect();
-        let before = self.yearly.take().map(|yearly| yearly.before).unwrap_or_default();
+        // Before the starting values every total is 0.
+        walk_mut(&mut self.code.prologue, &mut |stmt| {
+            if let Stmt::Note { values, .. } = stmt {
+                values.resize(2 + totals.len(), Operand::ZERO);
+            }
+        });
         self.code.edit(&mut |stmt| {
             if let Stmt::Note { id, values } = stmt {
-                let earlier = |total: &Operand| {
-                    before[*id as usize]
-                        .iter()
-                        .find(|(var, _)| total.var() == Some(*var))
-                        .map_or(*total, |(_, old)| *old)
-                };
-                values.extend(totals.iter().map(earlier));
+                values.extend(totals.iter().map(|total| earlier(&self.before_tries[*id as usize], *total)));
             }
         });
     }
+}
+
+fn earlier(before: &[(Var, Operand)], total: Operand) -> Operand {
+    before.iter().find(|(var, _)| total.var() == Some(*var)).map_or(total, |(_, old)| *old)
 }

@@ -1,16 +1,28 @@
 //! Makes a program cheaper without changing one bit of its results, so that what a plan does not use costs nothing.
 
 mod hoist;
+mod lift;
 mod simplify;
 mod thread;
 
+use super::Purpose;
 use crate::program::liveness::Liveness;
 use crate::program::{Program, ranges, walk};
 
 /// Each round exposes more constants; in practice three or four find them all.
 const MAX_ROUNDS: usize = 8;
 
-pub fn optimize(program: &mut Program) {
+pub fn optimize(program: &mut Program, purpose: Purpose) {
+    shrink(program);
+    if purpose == Purpose::Yearly {
+        lift::lift_notes(&mut program.body);
+        shrink(program);
+    }
+    Liveness::prune(program);
+    hoist::hoist(program);
+}
+
+fn shrink(program: &mut Program) {
     let mut size = usize::MAX;
     for _ in 0..MAX_ROUNDS {
         let ranges = ranges(program, program.max_rounds);
@@ -23,6 +35,4 @@ pub fn optimize(program: &mut Program) {
             break;
         }
     }
-    Liveness::prune(program);
-    hoist::hoist(program);
 }

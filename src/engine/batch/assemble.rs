@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use super::book::{Entry, PAGE};
 use super::frame::{Home, Register};
 use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
 use super::{Vectors, pools, predicate, rotate, tabulate};
 use crate::program::liveness::Liveness;
-use crate::program::{CAREER, LANE, Operand, Program, Var, ranges};
+use crate::program::{CAREER, Operand, Program, Var, ranges};
 
 pub enum Instruction {
     Run(Kernel),
+    Note(Box<Entry>),
     Enter(Box<Gate>),
     /// Ends the region that was entered at this position.
     Leave(usize),
@@ -37,9 +39,8 @@ pub struct Executable {
     pub homes: Vec<Home>,
     pub constants: Vec<(Register, f64)>,
     pub career: Register,
-    /// `None` if the program does not read it.
-    pub lane: Option<Register>,
     pub outputs: Vec<Register>,
+    pub pages: Vec<(Vec<usize>, bool)>,
     /// The most loop rounds that a batch may take.
     pub rounds: u64,
 }
@@ -56,20 +57,23 @@ impl Executable {
         let mut registers = Registers::new(&tape);
         let mut lives = Lives::new(&tape, &program.outputs);
         let mut gates = gates(&tape, &lives, &mut registers);
-        for (start, (gate, vars)) in &gates {
-            vars.iter().for_each(|var| lives.cover(*var, *start, gate.end));
+        for (start, (gate, used)) in &gates {
+            used.keys().for_each(|var| lives.cover(*var, *start, gate.end));
         }
         let mut entered = Vec::new();
         let code = (0..).zip(&tape.steps).map(|(position, step)| match (step, gates.remove(&position)) {
-            (_, Some((gate, _))) => {
-                entered.push(position);
+            (_, Some((gate, used))) => {
+                entered.push((position, used));
                 Instruction::Enter(Box::new(gate))
             }
-            (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default()),
+            (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default().0),
+            (Step::Note { days, totals, mask }, _) => {
+                Instruction::Note(Box::new(entry(*days, totals, *mask, &entered, &mut registers)))
+            }
             _ => Instruction::Run(kernels::choose(step, &program, vectors, &mut registers)),
         });
         let code = code.collect();
-        let (career, lane) = (registers.var(CAREER), (lives.uses[LANE as usize].1 > 0).then(|| registers.var(LANE)));
+        let career = registers.var(CAREER);
         let outputs = program
             .outputs
             .iter()
@@ -80,8 +84,8 @@ impl Executable {
             homes: registers.homes(&lives),
             constants: registers.constants,
             career,
-            lane,
             outputs,
+            pages: pages(&tape),
             rounds,
         }
     }
@@ -107,6 +111,41 @@ impl Executable {
         });
         8 + 3 * widths.max().unwrap_or(0)
     }
+}
+
+/// `entered` has the regions around the note, outermost first.
+fn entry(
+    days: [Operand; 2],
+    totals: &[Operand],
+    mask: Operand,
+    entered: &[(usize, Uses)],
+    registers: &mut Registers,
+) -> Entry {
+    let tape = registers.tape;
+    let mut register = |operand| registers.of(operand, tape.kind(operand));
+    let total = |total: &Operand| {
+        let is_only_noted =
+            |(_, used): &&(usize, Uses)| total.var().and_then(|var| used.get(&var)) == Some(&Use::Noted);
+        (register(*total), entered.iter().rev().take_while(is_only_noted).count())
+    };
+    let totals = totals.iter().map(total).collect();
+    Entry { days: days.map(&mut register), mask: register(mask), totals }
+}
+
+/// Lays the notes' totals out on a book's pages, those that are whole in every note apart from the rest.
+fn pages(tape: &Tape) -> Vec<(Vec<usize>, bool)> {
+    let mut is_whole = Vec::new();
+    for step in &tape.steps {
+        if let Step::Note { totals, .. } = step {
+            is_whole.resize(totals.len(), true);
+            is_whole.iter_mut().zip(totals).for_each(|(is_whole, total)| *is_whole &= tape.kind(*total) == Kind::Whole);
+        }
+    }
+    let pages = |whole: bool| {
+        let totals: Vec<usize> = (0..is_whole.len()).filter(|total| is_whole[*total] == whole).collect();
+        totals.chunks(PAGE).map(|totals| (totals.into(), whole)).collect::<Vec<_>>()
+    };
+    [pages(true), pages(false)].concat()
 }
 
 /// Numbers the variables and constants that kernels use.
@@ -184,7 +223,6 @@ impl Lives {
             (*first, *last) = (position.min(*first), position.max(*last));
         };
         touch(CAREER, 0);
-        touch(LANE, 0);
         let mut held = Vec::new();
         for (position, step) in (1..).zip(&tape.steps) {
             tape.reads(step).for_each(|var| touch(var, position));
@@ -210,18 +248,35 @@ impl Lives {
     }
 }
 
+/// The most that a region does with a variable.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Use {
+    Noted,
+    Read,
+    Written,
+}
+
+type Uses = BTreeMap<Var, Use>;
+
+fn add_use(used: &mut Uses, var: Var, how: Use) {
+    used.entry(var).and_modify(|known| *known = how.max(*known)).or_insert(how);
+}
+
 /// Each region's gate by the position of its `Enter`, with the variables that must keep their columns throughout it.
-fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usize, (Gate, Vec<Var>)> {
-    /// A region that is being read: where it starts, its cost, and whether it writes each variable that it uses.
-    type Reading = (usize, u32, BTreeMap<Var, bool>);
-    let (mut gates, mut open) = (BTreeMap::new(), vec![Reading::default()]);
+fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usize, (Gate, Uses)> {
+    // For each region that is being read: where it starts, its cost, and what it uses.
+    let (mut gates, mut open) = (BTreeMap::new(), vec![(0, 0, Uses::new())]);
     for (position, step) in tape.steps.iter().enumerate() {
         if let Step::Enter(_) = step {
-            open.push((position, 0, BTreeMap::new()));
+            open.push((position, 0, Uses::new()));
         }
         let Some((_, cost, used)) = open.last_mut() else { break };
-        tape.reads(step).for_each(|var| *used.entry(var).or_default() |= false);
-        used.extend(step.writes().map(|var| (var, true)));
+        for var in tape.reads(step) {
+            let is_total =
+                matches!(step, Step::Note { days, mask, .. } if !days.contains(&var.into()) && *mask != var.into());
+            add_use(used, var, if is_total { Use::Noted } else { Use::Read });
+        }
+        used.extend(step.writes().map(|var| (var, Use::Written)));
         *cost += match step {
             Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. }
                 if !registers.varies[*to as usize] =>
@@ -237,8 +292,8 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
         let (region, Some((start, cost, mut used))) = (&tape.regions[*region], open.pop()) else { break };
         used.retain(|var, _| !lives.is_within(*var, start, position));
         let (mut inputs, mut fresh) = (Vec::new(), Vec::new());
-        for (&var, &is_written) in used.iter().filter(|(var, _)| **var != region.mask) {
-            let (first, last) = lives.uses[var as usize];
+        for (&var, &how) in used.iter().filter(|(var, how)| **var != region.mask && **how != Use::Noted) {
+            let ((first, last), is_written) = (lives.uses[var as usize], how == Use::Written);
             let (is_input, is_output) = match var < tape.first_added {
                 true => (region.live_before.contains(var), is_written && region.live_after.contains(var)),
                 false => (first <= start, is_written && last > position + 1),
@@ -248,7 +303,8 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
             }
         }
         // A branch leaves in its mask the lanes that reach its end.
-        let mask = (registers.var(region.mask), region.repeats.is_none() && used.get(&region.mask) == Some(&true));
+        let mask =
+            (registers.var(region.mask), region.repeats.is_none() && used.get(&region.mask) == Some(&Use::Written));
         let outputs = inputs
             .iter()
             .chain(&fresh)
@@ -258,12 +314,12 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
             .collect();
         let [inputs, fresh] = [inputs, fresh].map(|moved| moved.into_iter().map(|(register, _)| register).collect());
         let gate = Gate { mask: mask.0, repeats: region.repeats, end: position, inputs, fresh, outputs, cost };
-        gates.insert(start, (gate, used.keys().copied().collect()));
         if let Some((_, outer_cost, outer)) = open.last_mut() {
             // A nested region narrows by itself, so only part of its cost follows this one's width.
             *outer_cost += cost.min(24 + cost / 4);
-            used.into_iter().for_each(|(var, is_written)| *outer.entry(var).or_default() |= is_written);
+            used.iter().for_each(|(var, how)| add_use(outer, *var, *how));
         }
+        gates.insert(start, (gate, used));
     }
     gates
 }

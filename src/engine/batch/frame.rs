@@ -11,6 +11,7 @@ use std::slice::from_raw_parts;
 
 use bytemuck::Pod;
 
+use super::narrowing::list_lanes;
 use super::{Column, Vectors};
 
 /// Lanes per step of a kernel: one 512-bit vector of 32-bit values.
@@ -219,12 +220,19 @@ impl Frame {
         Cells { start: start.cast(), stride: slot.stride as usize, frame: PhantomData }
     }
 
+    /// The lanes that are not twins, where `depth` narrowings are in force.
+    pub fn lanes_at(&self, depth: usize) -> usize {
+        self.narrowed.get(depth).map_or(self.lanes, |narrowed| narrowed.lanes)
+    }
+
     /// The numbers in a register, without the twins.
     ///
     /// # Safety
-    /// No kernel may write to the frame while the column is alive.
-    pub unsafe fn column(&self, register: Register) -> Column<'_> {
-        let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes } else { 1 });
+    /// The register must be in use at `depth` and moved by no later narrowing, and no kernel may write to the frame while
+    /// the column is alive.
+    #[inline(always)]
+    pub unsafe fn column(&self, register: Register, depth: usize) -> Column<'_> {
+        let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes_at(depth) } else { 1 });
         // SAFETY: the invariant gives the length, and the caller rules out writes.
         let column = unsafe {
             if register.width == 4 {
@@ -236,27 +244,15 @@ impl Frame {
         if register.varies { column } else { Column::Same(column.at(0)) }
     }
 
-    /// Writes the lanes that a varying mask picks, twins included, to `list`, and returns how many there are.
-    fn list_with_twins(&self, mask: Register, list: &mut [u32]) -> usize {
-        assert!(mask.varies);
-        // SAFETY: the invariant gives the length, and only `list` is written meanwhile, which is apart from every column.
-        super::narrowing::list_lanes(
-            self.vectors,
-            unsafe { from_raw_parts(self.cells(mask.slot::<i32>()).start, self.blocks) },
-            list,
-        )
+    /// How many of a rising list of lanes are not twins.
+    pub fn without_twins(&self, list: &[u32]) -> usize {
+        list.len() - list.iter().rev().take_while(|lane| **lane as usize >= self.lanes).count()
     }
 
-    /// The lanes that `mask` picks, without the twins.
-    pub fn list<'l>(&self, mask: Register, list: &'l mut Vec<u32>) -> &'l [u32] {
-        list.resize((self.blocks + 1) * BLOCK, 0);
-        let picked = if mask.varies {
-            self.list_with_twins(mask, list)
-        } else {
-            (0..).zip(list.iter_mut()).for_each(|(lane, cell)| *cell = lane);
-            super::narrowing::count(self, mask.slot())
-        };
-        &list[..list[..picked].partition_point(|lane| (*lane as usize) < self.lanes)]
+    /// For each lane that the narrowing at `depth` kept, the lane that it came from.
+    pub fn origins(&self, depth: usize) -> &[u32] {
+        // SAFETY: a narrowing keeps an origin for each of its lanes until it is undone.
+        unsafe { from_raw_parts(self.narrowed[depth].origins, self.lanes_at(depth + 1)) }
     }
 
     fn take(&mut self, lines: usize) -> *mut Line {
@@ -283,7 +279,13 @@ impl Frame {
         let origins: *mut u32 = self.arena.wrapping_add(self.arena_used).cast();
         // SAFETY: the arena has just been checked to have this room, which nothing else points to.
         let list = unsafe { std::slice::from_raw_parts_mut(origins, origin_lines * BLOCK) };
-        let picked = self.list_with_twins(mask, list);
+        let picks = self.cells(mask.slot::<i32>());
+        let picked = list_lanes(
+            self,
+            #[inline(always)]
+            |block| picks.get(block),
+            list,
+        );
         let Some(&last) = list[..picked].last() else { return };
         list[picked..picked + BLOCK].fill(last);
         self.narrowed.push(Narrowed {
@@ -293,12 +295,7 @@ impl Frame {
             moved_from: self.moved.len(),
             origins,
         });
-        let twins = if (last as usize) < self.lanes {
-            0
-        } else {
-            list[..picked].iter().rev().take_while(|lane| **lane as usize >= self.lanes).count()
-        };
-        (self.lanes, self.blocks) = (picked - twins, picked.div_ceil(BLOCK));
+        (self.lanes, self.blocks) = (self.without_twins(&list[..picked]), picked.div_ceil(BLOCK));
         self.take(self.blocks);
         for register in inputs {
             let (wide, narrow) = self.redirect(*register);

@@ -2,20 +2,17 @@
 
 use bytemuck::Pod;
 
+use super::Vectors;
 use super::assemble::Registers;
 use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
 use super::tape::{Kind, Step};
-use super::{Book, Column, Vectors};
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
 
 pub struct Context {
     pub frame: Frame,
     pub failed: bool,
-    pub book: Book,
-    /// Scratch space for a list of lanes.
-    pub listed: Vec<u32>,
 }
 
 pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
@@ -152,15 +149,7 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
             }
         }
         Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
-        Step::Note { ref values, mask } => {
-            let totals = (0..)
-                .zip(&values[2..])
-                .filter(|(_, total)| **total != Operand::ZERO)
-                .map(|(index, total)| (index, number(*total)))
-                .collect();
-            note([number(values[0]), number(values[1])], totals, values.len() - 2, registers.of(mask, Kind::Whole))
-        }
-        Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles regions"),
+        Step::Note { .. } | Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles this step"),
     }
 }
 
@@ -330,30 +319,5 @@ fn check(holds: Register, mask: Register) -> Kernel {
                 failing != [0; BLOCK]
             },
         );
-    })
-}
-
-/// Adds the totals of each lane in the mask to that lane's row of the book.
-fn note([lane, row]: [Register; 2], totals: Vec<(usize, Register)>, width: usize, mask: Register) -> Kernel {
-    Box::new(move |Context { frame, book, listed, .. }| {
-        // SAFETY: this kernel writes nothing to the frame.
-        let column = |register: Register| unsafe { frame.column(register) };
-        let (mut wholes, mut reals, mut shared) = (Vec::with_capacity(width), Vec::with_capacity(width), Vec::new());
-        for (index, total) in &totals {
-            match column(*total) {
-                Column::Whole(values) => wholes.push((*index, values)),
-                Column::Real(values) => reals.push((*index, values)),
-                Column::Same(value) => shared.push((*index, value)),
-            }
-        }
-        let (lanes, rows) = (column(lane), column(row));
-        // Lane by lane, since neighbours often share a row, and adding to one cell twice running is slow.
-        for at in frame.list(mask, listed).iter().map(|at| *at as usize) {
-            let sums =
-                &mut book.sums[(book.first_rows[lanes.at(at) as usize] + rows.at(at) as usize) * width..][..width];
-            wholes.iter().for_each(|(index, values)| sums[*index] += f64::from(values[at]));
-            reals.iter().for_each(|(index, values)| sums[*index] += values[at]);
-            shared.iter().for_each(|(index, value)| sums[*index] += value);
-        }
     })
 }

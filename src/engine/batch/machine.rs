@@ -30,7 +30,8 @@ struct Visit {
 
 pub struct Machine<'e> {
     executable: &'e Executable,
-    pub context: Context,
+    context: Context,
+    pub book: Book<'e>,
     visits: Vec<Visit>,
     pub rounds: u64,
 }
@@ -46,7 +47,8 @@ impl<'e> Machine<'e> {
         }
         Machine {
             executable,
-            context: Context { frame, failed: false, book: Book::default(), listed: Vec::new() },
+            context: Context { frame, failed: false },
+            book: Book::new(&executable.pages),
             visits: Vec::new(),
             rounds: 0,
         }
@@ -59,6 +61,12 @@ impl<'e> Machine<'e> {
             position += 1;
             match instruction {
                 Instruction::Run(kernel) => kernel(&mut self.context),
+                Instruction::Note(entry) => {
+                    let (frame, visits) = (&self.context.frame, &self.visits);
+                    let depth_outside =
+                        |regions: usize| visits.get(visits.len() - regions).map_or(frame.depth(), |visit| visit.depth);
+                    self.book.enter(entry, frame, depth_outside);
+                }
                 Instruction::Enter(gate) => {
                     let mut visit = Visit { depth: self.context.frame.depth(), wasted: 0 };
                     if admit(&mut self.context.frame, gate, &mut visit) {
@@ -114,9 +122,6 @@ impl<'e> Machine<'e> {
                 }
             },
         );
-        if let Some(lanes) = self.executable.lane.map(|register| frame.cells(register.slot())) {
-            frame.blocks(true).for_each(|block| lanes.set(block, each_lane(|lane| (block.first_lane() + lane) as i32)));
-        }
         if let Some(last) = frame.blocks(true).last().filter(|_| !count.is_multiple_of(BLOCK)) {
             let hashes: [u64; BLOCK] = careers.get(last);
             careers.set(last, each_lane(|lane| hashes[lane.min(count % BLOCK - 1)]));
@@ -124,8 +129,9 @@ impl<'e> Machine<'e> {
     }
 
     pub fn output(&self, index: usize) -> Column<'_> {
-        // SAFETY: kernels only run through `&mut self`, which the returned borrow rules out.
-        unsafe { self.context.frame.column(self.executable.outputs[index]) }
+        // SAFETY: kernels only run through `&mut self`, which the returned borrow rules out; outputs outlast
+        // every region.
+        unsafe { self.context.frame.column(self.executable.outputs[index], 0) }
     }
 }
 

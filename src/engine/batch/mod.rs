@@ -10,6 +10,8 @@
 //! ```
 
 mod assemble;
+mod book;
+mod calendar;
 mod frame;
 mod kernels;
 mod lookups;
@@ -24,6 +26,8 @@ mod vectors;
 
 use std::sync::OnceLock;
 
+pub use book::Book;
+pub use calendar::Calendar;
 pub use frame::{BLOCK, each_lane, one_by_one};
 pub use vectors::Vectors;
 
@@ -51,7 +55,16 @@ pub enum Column<'m> {
     Real(&'m [f64]),
 }
 
-impl Column<'_> {
+impl<'m> Column<'m> {
+    fn wholes(self) -> Option<&'m [i32]> {
+        if let Column::Whole(values) = self { Some(values) } else { None }
+    }
+
+    fn reals(self) -> Option<&'m [f64]> {
+        if let Column::Real(values) = self { Some(values) } else { None }
+    }
+
+    #[inline(always)]
     pub fn at(self, lane: usize) -> f64 {
         match self {
             Column::Same(value) => value + 0.0,
@@ -89,14 +102,6 @@ impl Column<'_> {
             Column::Real(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
         }
     }
-}
-
-/// Where a batch adds up its notes. A note's values are its lane, a row after that lane's first, and then the row's amounts.
-#[derive(Default)]
-pub struct Book {
-    pub sums: Vec<f64>,
-    /// One for each career of the batch.
-    pub first_rows: Vec<usize>,
 }
 
 /// A program that is ready to run. Threads share it, and each runs it with a [`Runner`] of its own.
@@ -149,48 +154,47 @@ pub struct Runner<'b> {
 impl Runner<'_> {
     /// Runs `count` careers from number `first` on. If any fails, the error is that of the lowest.
     pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<()> {
-        loop {
-            let outcome = self.machine.run(self.batch.luck, first, count, progress);
-            if self.settle(outcome, first, count, progress)? {
-                return Ok(());
-            }
-        }
+        self.run_after(|_| {}, first, count, progress)
     }
 
-    /// True if the batch is done, and false if it must be run again.
-    fn settle(&mut self, outcome: Result<(), Trouble>, first: u64, count: usize, progress: &Progress) -> Result<bool> {
-        match outcome {
-            Ok(()) => Ok(true),
-            Err(Trouble::Cancelled) => progress.proceed().map(|()| false),
-            Err(Trouble::ManyRounds) => {
-                self.machine = Machine::new(self.batch.careful(), self.lanes, self.batch.vectors);
-                Ok(false)
-            }
-            Err(Trouble::CheckFailed) => {
-                for number in first..first + count as u64 {
-                    progress.proceed()?;
-                    self.batch.single.career(number, &mut ())?;
+    /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
+    pub fn book(
+        &mut self,
+        first: u64,
+        accounts: &[usize],
+        calendar: Calendar,
+        progress: &Progress,
+    ) -> Result<&Book<'_>> {
+        self.run_after(|machine| machine.book.open(calendar, accounts), first, accounts.iter().sum(), progress)?;
+        Ok(&self.machine.book)
+    }
+
+    fn run_after(
+        &mut self,
+        prepare: impl Fn(&mut Machine),
+        first: u64,
+        count: usize,
+        progress: &Progress,
+    ) -> Result<()> {
+        loop {
+            prepare(&mut self.machine);
+            match self.machine.run(self.batch.luck, first, count, progress) {
+                Ok(()) => return Ok(()),
+                Err(Trouble::Cancelled) => progress.proceed()?,
+                Err(Trouble::ManyRounds) => {
+                    self.machine = Machine::new(self.batch.careful(), self.lanes, self.batch.vectors)
                 }
-                Err(Error::of_kind(
-                    ErrorKind::Failed,
-                    format!("the engines disagree on the careers from {first} on, which is a bug"),
-                ))
+                Err(Trouble::CheckFailed) => break,
             }
         }
-    }
-
-    /// As [`Self::run`], for a career for each of the book's first rows. The sums start from 0.
-    pub fn run_into(&mut self, first: u64, book: &mut Book, progress: &Progress) -> Result<()> {
-        loop {
-            let count = book.first_rows.len();
-            book.sums.fill(0.0);
-            std::mem::swap(book, &mut self.machine.context.book);
-            let outcome = self.machine.run(self.batch.luck, first, count, progress);
-            std::mem::swap(book, &mut self.machine.context.book);
-            if self.settle(outcome, first, count, progress)? {
-                return Ok(());
-            }
+        for number in first..first + count as u64 {
+            progress.proceed()?;
+            self.batch.single.career(number, &mut ())?;
         }
+        Err(Error::of_kind(
+            ErrorKind::Failed,
+            format!("the engines disagree on the careers from {first} on, which is a bug"),
+        ))
     }
 
     /// One of the program's outputs, for the careers last run.

@@ -1,7 +1,6 @@
 //! Counting and listing the lanes that a mask picks. Listing is the one job that compilers do not vectorise by themselves.
 
-use super::Vectors;
-use super::frame::{BLOCK, Frame, Slot, each_lane};
+use super::frame::{BLOCK, Block, Frame, Slot, each_lane};
 
 /// How many lanes `mask` picks, counting the twins that fill the last block.
 pub fn count(frame: &Frame, mask: Slot<i32>) -> usize {
@@ -19,15 +18,16 @@ pub fn count(frame: &Frame, mask: Slot<i32>) -> usize {
 }
 
 /// Writes the numbers of the picked lanes to `list`, which has a block to spare, and returns how many there are.
-pub fn list_lanes(vectors: Vectors, mask: &[[i32; BLOCK]], list: &mut [u32]) -> usize {
-    match vectors.arch {
+#[inline(always)]
+pub fn list_lanes<'f>(frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; BLOCK], list: &mut [u32]) -> usize {
+    match frame.vectors.arch {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(simd) => x86::compress(simd, mask, list),
+        pulp::Arch::V4(simd) => x86::compress(simd, frame, mask, list),
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(simd) => x86::by_table(simd, mask.as_flattened().as_chunks().0, list),
-        _ => (0..).zip(mask.as_flattened()).fold(0, |picked, (lane, pick)| {
+        pulp::Arch::V3(simd) => x86::by_table(simd, frame, mask, list),
+        _ => (0..).zip(frame.blocks(true).flat_map(mask)).fold(0, |picked, (lane, pick)| {
             list[picked] = lane;
-            picked + usize::from(*pick != 0)
+            picked + usize::from(pick != 0)
         }),
     }
 }
@@ -37,14 +37,17 @@ mod x86 {
     use bytemuck::cast;
     use pulp::x86::{V3, V4};
 
-    pub fn compress(simd: V4, blocks: &[[i32; 16]], list: &mut [u32]) -> usize {
+    use super::{Block, Frame};
+
+    pub fn compress<'f>(simd: V4, frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; 16], list: &mut [u32]) -> usize {
         simd.vectorize(
             #[inline(always)]
-            || {
+            move || {
                 let (ops, mut picked) = (simd.avx512f, 0);
                 let mut lanes = cast(std::array::from_fn::<u32, 16, _>(|lane| lane as u32));
-                for block in blocks {
-                    let bits = ops._mm512_test_epi32_mask(cast(*block), cast(*block));
+                for block in frame.blocks(true) {
+                    let picks = cast(mask(block));
+                    let bits = ops._mm512_test_epi32_mask(picks, picks);
                     let packed: [u32; 16] = cast(ops._mm512_mask_compress_epi32(lanes, bits, lanes));
                     list[picked..picked + 16].copy_from_slice(&packed);
                     picked += bits.count_ones() as usize;
@@ -70,19 +73,21 @@ mod x86 {
         table
     };
 
-    pub fn by_table(simd: V3, blocks: &[[i32; 8]], list: &mut [u32]) -> usize {
+    pub fn by_table<'f>(simd: V3, frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; 16], list: &mut [u32]) -> usize {
         simd.vectorize(
             #[inline(always)]
-            || {
+            move || {
                 let (ops, mut picked) = (simd.avx2, 0);
                 let mut first = cast([0_u32; 8]);
-                for block in blocks {
-                    let bits = simd.avx._mm256_movemask_ps(cast(ops._mm256_slli_epi32::<31>(cast(*block)))) as u8;
-                    let positions = ops._mm256_cvtepu8_epi32(cast([POSITIONS[usize::from(bits)], [0; 8]]));
-                    let packed: [u32; 8] = cast(ops._mm256_add_epi32(positions, first));
-                    list[picked..picked + 8].copy_from_slice(&packed);
-                    picked += bits.count_ones() as usize;
-                    first = ops._mm256_add_epi32(first, cast([8_u32; 8]));
+                for block in frame.blocks(true) {
+                    for half in cast::<_, [[i32; 8]; 2]>(mask(block)) {
+                        let bits = simd.avx._mm256_movemask_ps(cast(ops._mm256_slli_epi32::<31>(cast(half)))) as u8;
+                        let positions = ops._mm256_cvtepu8_epi32(cast([POSITIONS[usize::from(bits)], [0; 8]]));
+                        let packed: [u32; 8] = cast(ops._mm256_add_epi32(positions, first));
+                        list[picked..picked + 8].copy_from_slice(&packed);
+                        picked += bits.count_ones() as usize;
+                        first = ops._mm256_add_epi32(first, cast([8_u32; 8]));
+                    }
                 }
                 picked
             },

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::tape::{DIE_COST, Kind, Mask, Region, Step, Tape, cost_of};
 use crate::program::liveness::{Liveness, VarSet};
-use crate::program::{CAREER, LANE, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
+use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
 
 /// What is left of a block must cost this much to become a region.
 const LEAST_REGION_COST: u32 = 16;
@@ -14,7 +14,7 @@ const LEAST_REGION_COST: u32 = 16;
 pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> Tape {
     let mut kinds: Vec<Kind> =
         ranges.iter().map(|range| if range.fits_i32() { Kind::Whole } else { Kind::Real }).collect();
-    (kinds[CAREER as usize], kinds[LANE as usize]) = (Kind::Bits, Kind::Whole);
+    kinds[CAREER as usize] = Kind::Bits;
     walk(&program.body, &mut |stmt| {
         if let Stmt::Seed { stream, .. } = stmt {
             kinds[*stream as usize] = Kind::Bits;
@@ -356,7 +356,9 @@ impl Builder<'_> {
                 let holds = self.converted(holds, Kind::Whole);
                 self.push(Step::Check { holds, mask });
             }
-            Stmt::Note { ref values, .. } => self.push(Step::Note { values: values.clone(), mask }),
+            Stmt::Note { ref values, .. } => {
+                self.push(Step::Note { days: [values[0], values[1]], totals: values[2..].into(), mask })
+            }
             Stmt::Exit { from, condition, .. } => {
                 // The mask that goes on for longer comes last, so that it can take the old one's column. After an `if`
                 // that is the mask of those who skip it.

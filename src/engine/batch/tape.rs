@@ -2,7 +2,7 @@
 
 use crate::program::dice::Dice;
 use crate::program::liveness::VarSet;
-use crate::program::{CAREER, LANE, Op, Operand, Range, Var};
+use crate::program::{CAREER, Op, Operand, Range, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -54,8 +54,10 @@ pub enum Step {
         holds: Operand,
         mask: Mask,
     },
+    /// See [`super::book`].
     Note {
-        values: Vec<Operand>,
+        days: [Operand; 2],
+        totals: Vec<Operand>,
         mask: Mask,
     },
     /// Starts the region with this number, or a round of it if it is a loop.
@@ -106,7 +108,7 @@ impl Tape {
             Step::Seed { .. } => ([CAREER.into(), none, none, none], &[]),
             Step::Roll { stream, count, sides, mask, .. } => ([stream.into(), count, sides, mask], &[]),
             Step::Check { holds, mask } => ([holds, mask, none, none], &[]),
-            Step::Note { ref values, mask } => ([mask, none, none, none], values),
+            Step::Note { days: [from, to], ref totals, mask } => ([from, to, mask, none], totals),
             Step::Enter(region) | Step::Leave(region) => ([self.regions[region].mask.into(), none, none, none], &[]),
         };
         fixed.into_iter().chain(listed.iter().copied()).filter_map(Operand::var)
@@ -188,7 +190,6 @@ impl Tape {
     /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
     pub fn varying(&self) -> Vec<bool> {
         let mut varies: Vec<bool> = self.kinds.iter().map(|kind| *kind == Kind::Bits).collect();
-        varies[LANE as usize] = true;
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for step in &self.steps {

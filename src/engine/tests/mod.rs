@@ -1,5 +1,6 @@
 //! The engines against one another, on generated programs.
 
+mod booking;
 mod programs;
 
 use std::collections::BTreeMap;

@@ -1,0 +1,207 @@
+//! Adds up a batch's totals by period, such as an economy's years, and by account, such as its worlds.
+//!
+//! A note has two days, and a career's totals as they stood on the first. Where the days lie in different periods, the
+//! totals are added to the earlier period and taken from the later, which leaves each period with its own gain.
+
+use super::frame::{BLOCK, Frame, Register, each_lane, one_by_one};
+use super::{Calendar, Column};
+use crate::program::Number;
+
+/// The totals on one page, which are added with one instruction.
+pub const PAGE: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+struct Row([f64; PAGE]);
+
+/// The totals on each page, by their positions in a note, and whether they are all whole numbers.
+pub type Contents = [(Vec<usize>, bool)];
+
+/// A note, as the machine runs it.
+pub struct Entry {
+    pub days: [Register; 2],
+    pub mask: Register,
+    /// Each with the number of regions around the note that it stays outside of. Regions do not pack a total that they
+    /// only note: it is fetched for the few careers that need it.
+    pub totals: Vec<(Register, usize)>,
+}
+
+pub struct Book<'e> {
+    contents: &'e Contents,
+    calendar: Calendar,
+    /// Each page's rows: those of the first account, then those of the second, and so on.
+    pages: Vec<Vec<Row>>,
+    /// For each career, the first row of its account.
+    first_rows: Vec<u32>,
+    /// The careers that enter a new period: their lanes at each depth, and the rows of both their days.
+    lanes: Vec<Vec<u32>>,
+    rows: [Vec<u32>; 2],
+    spare_wholes: [Vec<i32>; PAGE],
+    spare_reals: [Vec<f64>; PAGE],
+}
+
+impl<'e> Book<'e> {
+    pub(super) fn new(contents: &'e Contents) -> Self {
+        Book {
+            contents,
+            calendar: Calendar::default(),
+            pages: vec![Vec::new(); contents.len()],
+            first_rows: Vec::new(),
+            lanes: Vec::new(),
+            rows: Default::default(),
+            spare_wholes: Default::default(),
+            spare_reals: Default::default(),
+        }
+    }
+
+    /// Empties the book for a batch whose accounts have so many careers each, in order.
+    pub(super) fn open(&mut self, calendar: Calendar, accounts: &[usize]) {
+        self.calendar = calendar;
+        self.first_rows.clear();
+        for (account, careers) in accounts.iter().enumerate() {
+            self.first_rows.extend(std::iter::repeat_n((account * calendar.rows()) as u32, *careers));
+        }
+        for page in &mut self.pages {
+            page.clear();
+            page.resize(accounts.len() * calendar.rows(), Row::default());
+        }
+    }
+
+    /// Each total's position in a note, and what it gained in each period and then on all later days.
+    pub fn gains(&self, account: usize) -> impl Iterator<Item = (usize, impl Iterator<Item = f64> + Clone)> {
+        self.pages.iter().zip(self.contents).flat_map(move |(page, (totals, _))| {
+            let rows = &page[account * self.calendar.rows()..][..=self.calendar.periods];
+            totals.iter().enumerate().map(move |(cell, total)| (*total, gains(rows, cell)))
+        })
+    }
+
+    /// `depth_outside` tells how many narrowings are in force outside so many regions.
+    pub(super) fn enter(&mut self, entry: &Entry, frame: &Frame, depth_outside: impl Fn(usize) -> usize) {
+        let source = |(register, regions_out)| {
+            let depth = depth_outside(regions_out);
+            // SAFETY: nothing here writes to the frame, and the regions further in have not moved the register.
+            (unsafe { frame.column(register, depth) }, depth)
+        };
+        let days = entry.days.map(|day| source((day, 0)).0);
+        if matches!(days, [Column::Same(from), Column::Same(to)] if self.calendar.row(from) == self.calendar.row(to)) {
+            return;
+        }
+        let count = self.list_crossing(entry, frame);
+        if count == 0 {
+            return;
+        }
+        frame.vectors.run(
+            #[inline(always)]
+            || {
+                self.find_rows(days, frame.depth(), count);
+                let [ended, begun] = self.rows.each_ref().map(|rows| &rows[..count]);
+                let crossing = Crossing {
+                    lanes: &self.lanes[..=frame.depth()],
+                    ended,
+                    begun,
+                    width: frame.lanes_at(frame.depth()),
+                };
+                for (page, (totals, is_whole)) in self.pages.iter_mut().zip(self.contents) {
+                    let sources = totals.iter().map(|total| source(entry.totals[*total]));
+                    if *is_whole {
+                        crossing.post(sources, Column::wholes, &mut self.spare_wholes, page);
+                    } else {
+                        crossing.post(sources, Column::reals, &mut self.spare_reals, page);
+                    }
+                }
+            },
+        );
+    }
+
+    fn list_crossing(&mut self, entry: &Entry, frame: &Frame) -> usize {
+        let room = self.first_rows.len() + 2 * BLOCK;
+        self.lanes.resize(self.lanes.len().max(frame.depth() + 1), Vec::new());
+        self.lanes.iter_mut().chain(&mut self.rows).for_each(|list| list.resize(room, 0));
+        let count = self.calendar.list_crossing(frame, entry.days, entry.mask, &mut self.lanes[frame.depth()]);
+        for depth in (0..frame.depth()).rev() {
+            let (outer, inner) = self.lanes.split_at_mut(depth + 1);
+            let origins = frame.origins(depth);
+            outer[depth].iter_mut().zip(&inner[0][..count]).for_each(|(outer, lane)| *outer = origins[*lane as usize]);
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn find_rows(&mut self, days: [Column; 2], depth: usize, count: usize) {
+        let (calendar, mut listed) = (self.calendar, [0.0; BLOCK]);
+        for (rows, days) in self.rows.iter_mut().zip(days) {
+            for (rows, lanes) in
+                rows.as_chunks_mut().0.iter_mut().zip(self.lanes[depth][..count].chunks(BLOCK)).map(one_by_one)
+            {
+                listed.iter_mut().zip(lanes).for_each(|(day, lane)| *day = days.at(*lane as usize));
+                *rows = each_lane(
+                    #[inline(always)]
+                    |lane| calendar.row(listed[lane]),
+                );
+            }
+            rows.iter_mut()
+                .zip(&self.lanes[0][..count])
+                .for_each(|(row, lane)| *row += self.first_rows[*lane as usize]);
+        }
+    }
+}
+
+fn gains(rows: &[Row], cell: usize) -> impl Iterator<Item = f64> + Clone {
+    rows.iter().scan(0.0, move |so_far: &mut f64, Row(gains)| {
+        *so_far += gains[cell];
+        // The same amounts, added in one order and taken off in another, can leave their last bits behind.
+        Some(if gains[cell].abs() > 1e-12 * so_far.abs() { gains[cell] } else { 0.0 })
+    })
+}
+
+/// The careers that enter a new period.
+struct Crossing<'c> {
+    /// At each depth, down to the note's.
+    lanes: &'c [Vec<u32>],
+    ended: &'c [u32],
+    begun: &'c [u32],
+    /// The lanes at the note's depth, crossing or not.
+    width: usize,
+}
+
+impl Crossing<'_> {
+    /// Books one page's totals, each a column and its depth. One that cannot be read in place is copied to a spare first.
+    #[inline(always)]
+    fn post<'m, T: Number>(
+        &self,
+        sources: impl Iterator<Item = (Column<'m>, usize)>,
+        in_place: impl Fn(Column<'m>) -> Option<&'m [T]>,
+        spares: &'m mut [Vec<T>; PAGE],
+        page: &mut [Row],
+    ) {
+        let own_depth = self.lanes.len() - 1;
+        let lanes = &self.lanes[own_depth][..self.ended.len()];
+        let mut columns: [&[T]; PAGE] = [&[]; PAGE];
+        for ((column, (source, depth)), spare) in columns.iter_mut().zip(sources).zip(spares) {
+            *column = match in_place(source).filter(|_| depth == own_depth) {
+                Some(values) => values,
+                None => {
+                    spare.resize(spare.len().max(self.width), T::ZERO);
+                    let spare = &mut spare[..];
+                    for (lane, origin) in lanes.iter().zip(&self.lanes[depth]) {
+                        spare[*lane as usize] = T::from_f64(source.at(*origin as usize));
+                    }
+                    spare
+                }
+            };
+        }
+        // A page that is not full repeats its first total.
+        let first = columns[0];
+        columns.iter_mut().filter(|column| column.is_empty()).for_each(|column| *column = first);
+        let shortest = columns.iter().fold(usize::MAX, |shortest, column| shortest.min(column.len()));
+        for ((lane, ended), begun) in lanes.iter().zip(self.ended).zip(self.begun).map(one_by_one) {
+            let (lane, mut totals) = (*lane as usize, [T::ZERO; PAGE]);
+            assert!(lane < shortest);
+            // SAFETY: the lane has just been found to lie within every column.
+            totals.iter_mut().zip(columns).for_each(|(total, column)| *total = unsafe { *column.get_unchecked(lane) });
+            for (row, sign) in [(*ended, 1.0), (*begun, -1.0)] {
+                page[row as usize].0.iter_mut().zip(totals).for_each(|(sum, total)| *sum += sign * total.to_f64());
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Runs an economy's worlds, and finds how each of their figures is spread.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::stretches::{PerThread, in_stretches, lock};
+use crate::engine::Progress;
+use crate::engine::batch::{Batch, Book, Calendar, Runner, Vectors};
+use crate::error::Result;
+use crate::scenario::DAYS_IN_YEAR;
+use crate::stats::{Histogram, Spread, Tally};
+
+/// A stretch of worlds aims at this many careers of each group, within a limit on the figures that it holds.
+const STRETCH_CAREERS: u64 = 8192;
+const STRETCH_FIGURES: usize = 1 << 19;
+const FEWEST_STRETCHES: u64 = 16;
+
+/// One group's program, and where its totals go among a world's.
+pub struct Crew<'c> {
+    pub people: u64,
+    pub batch: Batch<'c>,
+    /// For each total that it notes: the series that it adds to, its own and those of sums.
+    pub feeds: Vec<Vec<usize>>,
+}
+
+/// A group's series of what is made, and those of what is in circulation.
+pub struct Stock {
+    pub made: usize,
+    pub cursed: usize,
+    pub items: usize,
+    pub cursed_items: usize,
+}
+
+/// How to work out a world's figures. Each series has one for each year, one for `after` and one for `all`.
+pub struct World<'c> {
+    pub crews: &'c [Crew<'c>],
+    pub years: usize,
+    pub series: usize,
+    pub stocks: Vec<Stock>,
+    /// The share of items that lasts another year.
+    pub kept: f64,
+}
+
+/// One thread's machines, one for each crew, and its room for a stretch's figures.
+struct Worker<'c> {
+    runners: Vec<Runner<'c>>,
+    figures: Figures,
+}
+
+/// The figures of some worlds: all their values of the first figure, then of the second, and so on.
+struct Figures {
+    values: Vec<f64>,
+    periods: usize,
+    worlds: usize,
+}
+
+impl Figures {
+    fn of(&mut self, series: usize, period: usize, world: usize) -> &mut f64 {
+        &mut self.values[(series * self.periods + period) * self.worlds + world]
+    }
+}
+
+impl<'c> World<'c> {
+    fn figures(&self) -> usize {
+        self.series * (self.years + 2)
+    }
+
+    pub fn spreads(&self, worlds: u64, vectors: Vectors, progress: &Progress) -> Result<Vec<Spread>> {
+        let fewest_people = self.crews.iter().map(|crew| crew.people).min().unwrap_or(1);
+        let length = (STRETCH_CAREERS / fewest_people).min((STRETCH_FIGURES / self.figures()) as u64);
+        // Threads share the histograms, which are many, and do not depend on the order of their values.
+        let histograms: Vec<_> = (0..self.figures()).map(|_| Mutex::new(Histogram::compact())).collect();
+        let workers = PerThread::default();
+        let stretch = |worlds| {
+            let mut worker = workers.own();
+            let worker = worker.get_or_insert_with(|| self.worker());
+            self.simulate(worker, worlds, progress)?;
+            let tally = |(values, histogram): (&[f64], _)| {
+                lock::<Histogram>(histogram).add_numbers(values, vectors);
+                Tally::of(values)
+            };
+            Ok(worker.figures.values.chunks(worker.figures.worlds).zip(&histograms).map(tally).collect())
+        };
+        let and = |earlier: Vec<Tally>, later| earlier.into_iter().zip(later).map(|(a, b)| a.and(b)).collect();
+        let tallies = in_stretches(0..worlds, length.clamp(1, worlds / FEWEST_STRETCHES), stretch, and)?;
+        Ok(tallies.par_iter().zip(histograms).map(|(tally, histogram)| tally.spread(&lock(&histogram))).collect())
+    }
+
+    fn worker(&self) -> Worker<'c> {
+        let runner = |crew: &'c Crew| crew.batch.runner(crew.batch.lanes());
+        let figures = Figures { values: Vec::new(), periods: self.years + 2, worlds: 0 };
+        Worker { runners: self.crews.iter().map(runner).collect(), figures }
+    }
+
+    fn simulate(
+        &self,
+        Worker { runners, figures }: &mut Worker,
+        worlds: Range<u64>,
+        progress: &Progress,
+    ) -> Result<()> {
+        figures.worlds = (worlds.end - worlds.start) as usize;
+        figures.values.clear();
+        figures.values.resize(figures.worlds * self.figures(), 0.0);
+        let calendar = Calendar::new(self.years, DAYS_IN_YEAR);
+        for (crew, runner) in self.crews.iter().zip(runners) {
+            let (people, lanes) = (crew.people, crew.batch.lanes());
+            for start in (worlds.start * people..worlds.end * people).step_by(lanes) {
+                let end = (start + lanes as u64).min(worlds.end * people);
+                let present = start / people..end.div_ceil(people);
+                let careers = |world: u64| (end.min((world + 1) * people) - start.max(world * people)) as usize;
+                progress.proceed()?;
+                let book =
+                    runner.book(start + 1, &present.clone().map(careers).collect::<Vec<_>>(), calendar, progress)?;
+                for (account, world) in present.enumerate() {
+                    self.add_gains(crew, book, account, figures, (world - worlds.start) as usize);
+                }
+                progress.advance(end - start);
+            }
+        }
+        for stock in &self.stocks {
+            (0..figures.worlds).for_each(|world| self.take_stock(stock, figures, world));
+        }
+        Ok(())
+    }
+
+    fn add_gains(&self, crew: &Crew, book: &Book, account: usize, figures: &mut Figures, world: usize) {
+        for (total, gains) in book.gains(account) {
+            for &series in &crew.feeds[total] {
+                let mut all = 0.0;
+                for (period, gain) in gains.clone().enumerate() {
+                    *figures.of(series, period, world) += gain;
+                    all += if period < self.years { gain } else { 0.0 };
+                }
+                *figures.of(series, self.years + 1, world) += all;
+            }
+        }
+    }
+
+    fn take_stock(&self, stock: &Stock, figures: &mut Figures, world: usize) {
+        let (mut items, mut cursed_items) = (0.0, 0.0);
+        for year in 0..self.years {
+            let (made, cursed) = (*figures.of(stock.made, year, world), *figures.of(stock.cursed, year, world));
+            (items, cursed_items) = (items * self.kept + made + cursed, cursed_items * self.kept + cursed);
+            for period in [year, self.years + 1] {
+                *figures.of(stock.items, period, world) = items;
+                *figures.of(stock.cursed_items, period, world) = cursed_items;
+            }
+        }
+    }
+}
