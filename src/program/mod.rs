@@ -11,6 +11,7 @@ mod range;
 mod ranges;
 mod steps;
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 pub use op::{Number, Op, SLACK};
@@ -63,7 +64,13 @@ impl From<Var> for Operand {
 
 /// Fills up an operator's operands to three.
 pub fn padded(args: &[Operand]) -> [Operand; 3] {
-    std::array::from_fn(|index| args.get(index).copied().unwrap_or(Operand::ZERO))
+    map_args(&[0, 1, 2], |index| args.get(index).copied().unwrap_or(Operand::ZERO))
+}
+
+/// As `args.map(change)`, which is not inlined, and so costs a tenth of the time to compile.
+#[inline(always)]
+pub fn map_args<A: Copy, R>(args: &[A; 3], change: impl Fn(A) -> R) -> [R; 3] {
+    [change(args[0]), change(args[1]), change(args[2])]
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,17 +127,18 @@ impl Stmt {
         Stmt::Set { to, op, args: padded(args) }
     }
 
-    /// The values that this statement itself reads, not counting streams or nested statements.
-    pub fn operands(&self) -> impl Iterator<Item = Operand> {
+    /// The variables that this statement itself reads, not counting streams or nested statements.
+    #[inline]
+    pub fn reads(&self) -> impl Iterator<Item = Var> {
         let (listed, more): (&[Operand], _) = match self {
-            Stmt::Set { args, .. } => (args, [None, None]),
-            Stmt::Note { values, .. } => (values, [None, None]),
-            Stmt::Roll { count, sides, .. } => (&[], [Some(*count), Some(*sides)]),
-            Stmt::Check { holds, shown, .. } => (&[], [Some(*holds), Some(*shown)]),
-            Stmt::Exit { condition, .. } => (&[], [Some(*condition), None]),
-            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } => (&[], [None, None]),
+            Stmt::Set { args, .. } => (args, None),
+            Stmt::Note { values, .. } => (values, None),
+            Stmt::Roll { count, sides, .. } => (from_ref(count), sides.var()),
+            Stmt::Check { holds, shown, .. } => (from_ref(holds), shown.var()),
+            Stmt::Exit { condition, .. } => (from_ref(condition), None),
+            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } => (&[], None),
         };
-        listed.iter().copied().chain(more.into_iter().flatten())
+        listed.iter().filter_map(|operand| operand.var()).chain(more)
     }
 
     pub fn written(&self) -> Option<Var> {
@@ -214,6 +222,14 @@ impl Program {
     pub fn new_var(&mut self) -> Var {
         self.vars += 1;
         self.vars - 1
+    }
+
+    /// How often each variable is read, by statements and as an output.
+    pub fn reads(&self) -> Vec<u32> {
+        let mut reads = vec![0; self.vars as usize];
+        walk(&self.body, &mut |stmt| stmt.reads().for_each(|var| reads[var as usize] += 1));
+        self.outputs.iter().filter_map(|output| output.var()).for_each(|var| reads[var as usize] += 1);
+        reads
     }
 
     pub fn new_label(&mut self) -> Label {

@@ -1,6 +1,6 @@
 //! Interval arithmetic: the values that an operator can give. It folds constants, removes checks and picks 32-bit columns.
 
-use super::{Op, Program};
+use super::{Op, Program, map_args};
 
 const INFINITY: f64 = f64::INFINITY;
 
@@ -27,7 +27,7 @@ impl Range {
         if value.is_nan() {
             return Range { nan: true, ..Range::EMPTY };
         }
-        Range { low: value, high: value, whole: value == value.floor(), nan: false }
+        Range { low: value, high: value, whole: is_whole(value), nan: false }
     }
 
     pub fn union(self, other: Range) -> Range {
@@ -75,6 +75,11 @@ impl Range {
     }
 }
 
+/// As `value == value.floor()`, without the library call that this takes on x86.
+fn is_whole(value: f64) -> bool {
+    value.abs() >= 1e18 || value == value as i64 as f64
+}
+
 impl Program {
     /// The range of `op` on operands in these ranges.
     pub fn range_of(&self, op: Op, args: [Range; 3]) -> Range {
@@ -84,7 +89,7 @@ impl Program {
             Op::IsFinite => return Range::truth(!a.nan && a.is_finite(), true),
             _ if op != Op::Select && args.iter().any(|arg| arg.low > arg.high) => return Range::EMPTY,
             _ if args.iter().all(|arg| arg.low == arg.high) => {
-                return Range::only(self.apply(op, args.map(|arg| arg.low)));
+                return Range::only(self.apply(op, map_args(&args, |arg| arg.low)));
             }
             _ => {}
         }

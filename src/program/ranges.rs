@@ -3,7 +3,7 @@
 //! One range per variable, wherever it is assigned, keeps this linear in the size of the program. A total that only
 //! ever has amounts added to it stays bounded, because a career's loop rounds are.
 
-use super::{Op, Operand, Program, Range, Stmt, Var};
+use super::{Op, Operand, Program, Range, Stmt, Var, map_args};
 
 /// How often a bound may creep outward before it leaps to the next of [`LEAPS`].
 const PATIENCE: u8 = 4;
@@ -16,8 +16,11 @@ pub fn ranges(program: &Program, rounds: u64) -> Vec<Range> {
         rounds: rounds as f64,
         vars: vec![Knowledge::default(); program.vars as usize],
         changed: true,
+        clock: 0,
+        pass_length: 0,
     };
     super::walk(&program.body, &mut |stmt| {
+        analysis.pass_length += 1;
         stmt.written().into_iter().for_each(|var| analysis.vars[var as usize].writes += 1)
     });
     while std::mem::take(&mut analysis.changed) {
@@ -38,6 +41,8 @@ struct Knowledge {
     moved: [bool; 2],
     moves: [u8; 2],
     writes: u32,
+    /// The clock when `range` last changed.
+    changed_at: usize,
 }
 
 impl Knowledge {
@@ -48,8 +53,11 @@ impl Knowledge {
         }
     }
 
-    fn include(&mut self, more: Range) -> bool {
-        let Some(old) = self.range else { return self.range.replace(more).is_none() };
+    fn include(&mut self, more: Range, clock: usize) -> bool {
+        let Some(old) = self.range else {
+            (self.range, self.changed_at) = (Some(more), clock);
+            return true;
+        };
         let mut new = old.union(more);
         self.moved[0] |= new.low < old.low;
         self.moved[1] |= new.high > old.high;
@@ -61,7 +69,9 @@ impl Knowledge {
         if self.writes > 1 && new.high > old.high && self.moves[1] >= PATIENCE {
             new.high = leap(new.high);
         }
-        self.range = Some(new);
+        if new != old {
+            (self.range, self.changed_at) = (Some(new), clock);
+        }
         new != old
     }
 }
@@ -71,6 +81,9 @@ struct Analysis<'p> {
     rounds: f64,
     vars: Vec<Knowledge>,
     changed: bool,
+    /// The statements visited so far, and those in one pass.
+    clock: usize,
+    pass_length: usize,
 }
 
 impl Analysis<'_> {
@@ -81,13 +94,21 @@ impl Analysis<'_> {
         }
     }
 
+    /// Whether the statement at hand has been visited before, with its operands in the same ranges.
+    fn is_as_last_time(&self, args: &[Operand]) -> bool {
+        let is_settled = |var: Var| self.vars[var as usize].changed_at + self.pass_length < self.clock;
+        self.clock > self.pass_length && args.iter().all(|arg| arg.var().is_none_or(is_settled))
+    }
+
     /// `times` bounds how often one career runs `body`.
     fn visit(&mut self, body: &[Stmt], times: f64) {
         for stmt in body {
+            self.clock += 1;
             match (stmt, stmt.increment()) {
                 (Stmt::Set { to, .. }, Some((op, amount))) => self.grow(*to, op, self.range(amount), times),
+                (Stmt::Set { args, .. }, None) if self.is_as_last_time(args) => {}
                 (Stmt::Set { to, op, args }, None) => {
-                    self.assign(*to, self.program.range_of(*op, args.map(|arg| self.range(arg))))
+                    self.assign(*to, self.program.range_of(*op, map_args(args, |arg| self.range(arg))))
                 }
                 (Stmt::Roll { to, dice, count, sides, .. }, _) => {
                     self.assign(*to, dice.range(self.range(*count), self.range(*sides)))
@@ -101,7 +122,7 @@ impl Analysis<'_> {
     fn assign(&mut self, var: Var, value: Range) {
         let known = &mut self.vars[var as usize];
         let assigned = known.assigned.map_or(value, |earlier| earlier.union(value));
-        self.changed |= (known.assigned.replace(assigned) != Some(assigned)) | known.include(value);
+        self.changed |= (known.assigned.replace(assigned) != Some(assigned)) | known.include(value, self.clock);
     }
 
     fn grow(&mut self, var: Var, op: Op, amount: Range, times: f64) {
@@ -124,6 +145,6 @@ impl Analysis<'_> {
             whole,
             nan: fresh.nan,
         };
-        self.changed |= known.include(total);
+        self.changed |= known.include(total, self.clock);
     }
 }

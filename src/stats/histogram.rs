@@ -22,7 +22,10 @@ pub struct Histogram {
     window_start: i64,
     /// Open addressing on a value's bits; a count of 0 marks a free slot.
     slots: Vec<(u64, u64)>,
-    distinct: usize,
+    /// The slots in use, which are few.
+    filled: Vec<u16>,
+    /// About how many values the table has been given.
+    seen: usize,
     /// A page of buckets for each sign and exponent. Empty until there are too many distinct values.
     pages: Vec<Option<Box<[u64; BUCKETS_PER_PAGE]>>>,
     /// The lowest and highest of what is in the buckets.
@@ -134,6 +137,7 @@ impl Histogram {
         while self.pages.is_empty()
             && let Some(some) = blocks.split_off(..blocks.len().min(keys.len())).filter(|some| !some.is_empty())
         {
+            self.seen += some.len() * BLOCK;
             self.make_room();
             let mask = self.slots.len() as u32 - 1;
             for (index, block) in some.iter().enumerate().map(one_by_one) {
@@ -178,74 +182,91 @@ impl Histogram {
         while self.slots[index].1 != 0 && self.slots[index].0 != bits {
             index = (index + 1) & mask;
         }
-        self.distinct += usize::from(self.slots[index].1 == 0);
+        if self.slots[index].1 == 0 {
+            self.filled.push(index as u16);
+        }
         self.slots[index] = (bits, self.slots[index].1 + count);
-        if self.distinct > MOST_DISTINCT {
-            self.refill(0, true);
+        if self.filled.len() > MOST_DISTINCT {
+            self.move_to_buckets();
         }
     }
 
-    /// Keeps the table sparse, since each value that misses its home slot costs a mispredicted branch.
+    /// Keeps the table sparse, since each value that misses its home slot costs a mispredicted branch. A short run has
+    /// less to gain from that than it takes to clear a large table.
     fn make_room(&mut self) {
-        if self.distinct * 32 / self.thrift() >= self.slots.len() && self.slots.len() < 8 * MOST_DISTINCT {
-            self.refill((2 * self.slots.len()).max(1024 / self.thrift()), false);
+        let most = if self.is_compact { 4 * MOST_DISTINCT } else { 8 * MOST_DISTINCT };
+        let sparseness = if self.is_compact {
+            2
+        } else if self.seen < 16 * self.slots.len() {
+            4
+        } else {
+            32
+        };
+        if self.filled.len() * sparseness >= self.slots.len() && self.slots.len() < most {
+            let mut counts = self.take_slots((4 * self.slots.len()).clamp(1024 / self.thrift(), most));
+            // The commonest values get their home slots.
+            counts.sort_unstable_by_key(|(_, count)| std::cmp::Reverse(*count));
+            counts.into_iter().for_each(|(value, count)| self.add_many(value, count));
         }
     }
 
-    /// Moves the counts to a table of another size, the commonest first, or to buckets.
-    fn refill(&mut self, size: usize, to_buckets: bool) {
+    fn move_to_buckets(&mut self) {
+        self.pages.resize(1 << 12, None);
+        self.take_slots(0).into_iter().for_each(|(value, count)| self.add_many(value, count));
+    }
+
+    /// The counts in the table, which is replaced by an empty one of this size.
+    fn take_slots(&mut self, size: usize) -> Vec<(f64, u64)> {
+        let counts = self.slot_counts().collect();
+        self.filled.clear();
         // No value is a NaN, so a free slot matches nothing.
-        let mut old = std::mem::replace(&mut self.slots, vec![(u64::MAX, 0); size]);
-        old.retain(|(_, count)| *count > 0);
-        old.sort_unstable_by_key(|(_, count)| std::cmp::Reverse(*count));
-        self.distinct = 0;
-        if to_buckets {
-            self.pages.resize(1 << 12, None);
+        self.slots = vec![(u64::MAX, 0); size];
+        counts
+    }
+
+    fn slot_counts(&self) -> impl Iterator<Item = (f64, u64)> {
+        self.filled
+            .iter()
+            .map(|index| self.slots[usize::from(*index)])
+            .map(|(bits, count)| (f64::from_bits(bits), count))
+    }
+
+    /// Calls `visit` with the bits of the lowest value of each bucket in use, and its count.
+    fn each_bucket(&self, mut visit: impl FnMut(u64, u64)) {
+        for (page, buckets) in (0_u64..).zip(&self.pages).filter_map(|(page, buckets)| Some((page, buckets.as_ref()?)))
+        {
+            for (bucket, count) in (0_u64..).zip(buckets.iter()).filter(|(_, count)| **count > 0) {
+                visit(page << 52 | bucket << (52 - BUCKET_BITS), *count);
+            }
         }
-        old.into_iter().for_each(|(bits, count)| self.add_many(f64::from_bits(bits), count));
-    }
-
-    /// The counts of the values that are kept as they are.
-    fn exact_counts(&self) -> impl Iterator<Item = (f64, u64)> {
-        let window = (self.window_start..).zip(&self.window).map(|(value, count)| (value as f64, *count));
-        window
-            .chain(self.slots.iter().map(|(bits, count)| (f64::from_bits(*bits), *count)))
-            .filter(|(_, count)| *count > 0)
-    }
-
-    /// The count of each bucket, by the bits of its lowest value.
-    fn bucket_counts(&self) -> impl Iterator<Item = (u64, u64)> {
-        let pages = (0_u64..).zip(&self.pages).filter_map(|(page, buckets)| Some((page, buckets.as_ref()?)));
-        pages.flat_map(|(page, buckets)| {
-            (0_u64..)
-                .zip(buckets.iter())
-                .map(move |(bucket, count)| (page << 52 | bucket << (52 - BUCKET_BITS), *count))
-        })
     }
 
     /// The distribution of all that these histograms hold, and its lowest and highest value.
     pub fn merge(parts: &[&Histogram]) -> (Distribution, (f64, f64)) {
-        let exact = Distribution::new(
-            parts.iter().flat_map(|part| part.exact_counts()).map(|(value, count)| (value, count as f64)).collect(),
-        );
+        let mut points = Vec::new();
+        for part in parts {
+            let window = (part.window_start..).zip(&part.window).map(|(value, count)| (value as f64, *count));
+            part.slot_counts().chain(window).for_each(|(value, count)| points.push((value, count as f64)));
+        }
+        points.sort_unstable_by_key(|(value, _)| ordered(value.to_bits() as i64));
+        let exact = Distribution::new(points);
         if exact.points.len() <= MOST_DISTINCT && parts.iter().all(|part| part.pages.is_empty()) {
             let extremes = (exact.percentile(0.0), exact.points.last().map_or(f64::NAN, |(value, _)| *value));
             return (exact, extremes);
         }
         let mut all = Histogram::default();
-        all.refill(0, true);
+        all.move_to_buckets();
         exact.points.iter().for_each(|(value, count)| all.add_many(*value, *count as u64));
         for part in parts {
-            part.bucket_counts().for_each(|(bits, count)| all.add_to_bucket(bits, count));
+            part.each_bucket(|bits, count| all.add_to_bucket(bits, count));
             part.extremes.into_iter().for_each(|(low, high)| all.reach(low, high));
         }
-        let (low, high) = all.extremes.unwrap_or_default();
+        let ((low, high), mut points) = (all.extremes.unwrap_or_default(), Vec::new());
         // Zero and infinity have pages to themselves, and stay as they are.
         let middle = |lowest: u64| {
             f64::from_bits(if f64::from_bits(lowest).is_normal() { lowest | 1 << (51 - BUCKET_BITS) } else { lowest })
         };
-        let points =
-            all.bucket_counts().map(|(lowest, count)| (middle(lowest).max(low).min(high), count as f64)).collect();
+        all.each_bucket(|lowest, count| points.push((middle(lowest).max(low).min(high), count as f64)));
         (Distribution { is_bucketed: true, ..Distribution::new(points) }, (low, high))
     }
 }

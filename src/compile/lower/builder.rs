@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::program::dice::Dice;
-use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Range, Stmt, Var, padded, walk_mut};
+use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Range, Stmt, Var, map_args, padded, walk_mut};
 
 pub struct Builder {
     pub program: Program,
@@ -110,7 +110,7 @@ impl Builder {
         if let (Op::Select, Some(condition)) = (op, args[0].constant()) {
             return args[if condition == 0.0 { 2 } else { 1 }];
         }
-        let range = self.program.range_of(op, args.map(|arg| self.range(arg)));
+        let range = self.program.range_of(op, map_args(&args, |arg| self.range(arg)));
         if let Some(value) = range.constant() {
             return value.into();
         }

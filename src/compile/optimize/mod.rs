@@ -30,7 +30,7 @@ fn shrink(program: &mut Program) {
         Liveness::prune(program);
         thread::thread(program);
         let before = std::mem::replace(&mut size, 0);
-        walk(&program.body, &mut |stmt| size += 1 + stmt.operands().filter(|operand| operand.var().is_some()).count());
+        walk(&program.body, &mut |stmt| size += 1 + stmt.reads().count());
         if size == before {
             break;
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::program::{Label, Op, Operand, Program, Range, Stmt, Var, padded, walk};
+use crate::program::{Label, Op, Operand, Program, Range, Stmt, Var, map_args, padded, walk};
 
 pub fn simplify(program: &mut Program, ranges: &[Range]) {
     let body = std::mem::take(&mut program.body);
@@ -15,7 +15,7 @@ pub fn simplify(program: &mut Program, ranges: &[Range]) {
         ranges,
         versions: vec![0; vars],
         facts: vec![None; vars],
-        computed: FxHashMap::default(),
+        computed: FxHashMap::with_capacity_and_hasher(vars / 2, Default::default()),
         learned: Vec::new(),
         exits: vec![0; program.labels as usize],
     };
@@ -58,11 +58,11 @@ impl Pass<'_> {
     /// How `operand` was worked out, if the same operands still give it.
     fn origin(&self, operand: Operand) -> Option<(Op, [Operand; 3])> {
         let (op, stamped) = self.facts[operand.var()? as usize]?;
-        let args = stamped.map(|arg| match arg {
+        let args = map_args(&stamped, |arg| match arg {
             Stamped::Const(bits) => Operand::Const(f64::from_bits(bits)),
             Stamped::Var(var, _) => Operand::Var(var),
         });
-        (args.map(|arg| self.stamp(arg)) == stamped).then_some((op, args))
+        (map_args(&args, |arg| self.stamp(arg)) == stamped).then_some((op, args))
     }
 
     fn range(&self, operand: Operand) -> Range {
@@ -164,12 +164,12 @@ impl Pass<'_> {
             _ => (op, args),
         };
         let is_increment = matches!(op, Op::Add | Op::Sub) && args[0] == Operand::Var(to);
-        let mut forwarded = args.map(|arg| self.forward(arg));
+        let mut forwarded = map_args(&args, |arg| self.forward(arg));
         if is_increment && forwarded[0].var().is_some() {
             forwarded[0] = args[0];
         }
         let (mut op, mut args) = self.rewrite(op, forwarded);
-        let computation = (op, args.map(|arg| self.stamp(arg)));
+        let computation = (op, map_args(&args, |arg| self.stamp(arg)));
         if let Some(&earlier) = self
             .computed
             .get(&computation)
@@ -180,7 +180,7 @@ impl Pass<'_> {
         if op == Op::Copy && args[0] == Operand::Var(to) {
             return;
         }
-        let computation = (op, args.map(|arg| self.stamp(arg)));
+        let computation = (op, map_args(&args, |arg| self.stamp(arg)));
         self.assigned(to);
         self.facts[to as usize] = Some(computation);
         self.learned.push(to);
@@ -193,7 +193,7 @@ impl Pass<'_> {
 
     /// A cheaper computation with the very same result.
     fn rewrite(&self, op: Op, args: [Operand; 3]) -> (Op, [Operand; 3]) {
-        let ([a, b, c], ranges) = (args, args.map(|arg| self.range(arg)));
+        let ([a, b, c], ranges) = (args, map_args(&args, |arg| self.range(arg)));
         let copy = |operand| (Op::Copy, padded(&[operand]));
         if let Some(value) = self.program.range_of(op, ranges).constant() {
             return copy(value.into());

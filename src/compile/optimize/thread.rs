@@ -5,9 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::program::{Label, Op, Operand, Program, Stmt, Var, walk};
 
 pub fn thread(program: &mut Program) {
-    let (mut body, mut reads) = (std::mem::take(&mut program.body), vec![0_u32; program.vars as usize]);
-    walk(&body, &mut |stmt| stmt.operands().filter_map(Operand::var).for_each(|var| reads[var as usize] += 1));
-    program.outputs.iter().filter_map(|output| output.var()).for_each(|var| reads[var as usize] += 1);
+    let (reads, mut body) = (program.reads(), std::mem::take(&mut program.body));
     visit(&mut body, program, &reads);
     program.body = body;
 }

@@ -52,7 +52,7 @@ impl Executable {
         tabulate::tabulate(&mut program, &mut ranges);
         pools::spell_out(&mut program, &mut ranges);
         rotate::rotate(&mut program);
-        let liveness = Liveness::prune(&mut program);
+        let liveness = Liveness::of_pruned(&mut program);
         let tape = predicate::predicate(&program, &liveness, ranges);
         let mut registers = Registers::new(&tape);
         let mut lives = Lives::new(&tape, &program.outputs);

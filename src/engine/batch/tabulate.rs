@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tape::{Kind, LOOKUP_COST, cost_of};
-use crate::program::{Label, Op, Operand, Program, Range, Steps, Stmt, Var, walk};
+use crate::program::{Label, Op, Operand, Program, Range, Steps, Stmt, Var};
 
 const MOST_KEYS: f64 = 1024.0;
 
 pub fn tabulate(program: &mut Program, ranges: &mut Vec<Range>) {
-    let (mut body, mut reads) = (std::mem::take(&mut program.body), vec![0; program.vars as usize]);
-    walk(&body, &mut |stmt| stmt.operands().filter_map(Operand::var).for_each(|var| reads[var as usize] += 1));
-    program.outputs.iter().filter_map(|output| output.var()).for_each(|var| reads[var as usize] += 1);
+    let (reads, mut body) = (program.reads(), std::mem::take(&mut program.body));
     Tabulator { program, ranges, reads }.list(&mut body);
     program.body = body;
 }
@@ -44,7 +42,7 @@ struct Run {
 impl Run {
     fn take(&mut self, stmt: &Stmt, inside: &mut Vec<Label>) -> bool {
         let own = stmt.increment().and(stmt.written());
-        for var in stmt.operands().filter_map(Operand::var) {
+        for var in stmt.reads() {
             if self.assigned.contains(&var) || own == Some(var) {
                 *self.written.entry(var).or_default() += 1;
             } else if self.written.contains_key(&var) || *self.key.get_or_insert(var) != var {

@@ -30,7 +30,7 @@ pub fn cap_totals(program: &mut Program) {
                 _ if stmt.written() == Some(total) => {
                     stmt.increment().is_some_and(|(op, amount)| op == Op::Add && is_gain(amount))
                 }
-                _ => stmt.operands().all(|operand| operand.var() != Some(total)),
+                _ => stmt.reads().all(|var| var != total),
             };
             other_uses += usize::from(!is_harmless);
         });

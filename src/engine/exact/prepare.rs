@@ -26,7 +26,7 @@ impl Prepared {
             stmt.written().into_iter().for_each(|var| *writes.entry(var).or_default() += 1)
         });
         delay_rolls(&mut program.body, &reads, &writes);
-        let liveness = Liveness::prune(&mut program);
+        let liveness = Liveness::of_pruned(&mut program);
         let outputs: FxHashSet<Var> = program.outputs.iter().filter_map(|output| output.var()).collect();
         let (mut riders, mut comparisons, mut streams) =
             (outputs.clone(), FxHashMap::default(), FxHashSet::from_iter([CAREER]));
@@ -36,15 +36,13 @@ impl Prepared {
                 streams.insert(*stream);
                 comparisons.extend((!outputs.contains(to)).then(|| (*to, Vec::new())));
             }
-            for var in stmt.operands().filter_map(Operand::var) {
+            for var in stmt.reads() {
                 let only_adds = stmt.increment().is_some() && stmt.written() == Some(var);
                 if !only_adds && !matches!(stmt, Stmt::Set { op: Op::IsFinite | Op::IsNumber, .. }) {
                     riders.remove(&var);
                 }
                 match (stmt, comparisons.get_mut(&var)) {
-                    (Stmt::Set { op, args, .. }, Some(known))
-                        if op.is_comparison() && stmt.operands().filter_map(Operand::var).count() == 1 =>
-                    {
+                    (Stmt::Set { op, args, .. }, Some(known)) if op.is_comparison() && stmt.reads().count() == 1 => {
                         known.push((*op, *args));
                     }
                     _ => drop(comparisons.remove(&var)),
@@ -65,9 +63,7 @@ impl Prepared {
 
 fn count_reads(body: &[Stmt]) -> FxHashMap<Var, u32> {
     let mut reads = FxHashMap::default();
-    walk(body, &mut |stmt| {
-        stmt.operands().filter_map(Operand::var).for_each(|var| *reads.entry(var).or_default() += 1)
-    });
+    walk(body, &mut |stmt| stmt.reads().for_each(|var| *reads.entry(var).or_default() += 1));
     reads
 }
 
@@ -77,7 +73,7 @@ fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &F
     let can_wait = |var: &Var| writes[var] == 1 && reads_here.get(var) == all_reads.get(var);
     let (mut waiting, mut group_of) = (Vec::<Vec<Stmt>>::new(), FxHashMap::<Var, usize>::default());
     for mut stmt in std::mem::take(body) {
-        let vars: Vec<Var> = stmt.operands().filter_map(Operand::var).collect();
+        let vars: Vec<Var> = stmt.reads().collect();
         let group = match (&stmt, &vars[..]) {
             (Stmt::Roll { to, .. }, []) if can_wait(to) => {
                 waiting.push(Vec::new());
@@ -94,10 +90,7 @@ fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &F
             continue;
         }
         walk(std::slice::from_ref(&stmt), &mut |inner| {
-            inner
-                .operands()
-                .filter_map(|operand| group_of.get(&operand.var()?))
-                .for_each(|group| body.append(&mut waiting[*group]));
+            inner.reads().filter_map(|var| group_of.get(&var)).for_each(|group| body.append(&mut waiting[*group]));
         });
         stmt.body_mut().into_iter().for_each(|inner| delay_rolls(inner, all_reads, writes));
         body.push(stmt);
