@@ -133,7 +133,7 @@ impl Histogram {
         let (mut blocks, rest) = values.as_chunks::<BLOCK>();
         rest.iter().for_each(|value| self.add_many(value.to_f64(), 1));
         // Keys and homes are worked out with vectors for many blocks, and only then looked at one by one.
-        let (mut keys, mut homes) = ([[0; BLOCK]; 16], [[0; BLOCK]; 16]);
+        let (mut keys, mut homes, mut missed) = ([[0; BLOCK]; 16], [[0; BLOCK]; 16], Vec::new());
         while self.pages.is_empty()
             && let Some(some) = blocks.split_off(..blocks.len().min(keys.len())).filter(|some| !some.is_empty())
         {
@@ -146,7 +146,7 @@ impl Histogram {
             for (keys, homes) in keys.iter().zip(&mut homes).take(some.len()).map(one_by_one) {
                 *homes = each_lane(|lane| home(keys[lane]) & mask);
             }
-            let (slots, mut missed) = (&mut self.slots[..], Vec::new());
+            let slots = &mut self.slots[..];
             for (keys, homes) in keys.iter().zip(&homes).take(some.len()) {
                 for (key, home) in keys.iter().zip(homes) {
                     // SAFETY: each home has been masked to the number of slots, which is a power of two.
@@ -154,7 +154,7 @@ impl Histogram {
                     if bits == key { *count += 1 } else { missed.push(*key) }
                 }
             }
-            missed.into_iter().for_each(|bits| self.add_many(f64::from_bits(bits), 1));
+            missed.drain(..).for_each(|bits| self.add_many(f64::from_bits(bits), 1));
         }
         let ranks = blocks.as_flattened().iter().map(|value| ordered(value.to_f64().to_bits() as i64));
         let (low, high) = ranks.fold((i64::MAX, i64::MIN), |(low, high), rank| (low.min(rank), high.max(rank)));
@@ -203,9 +203,8 @@ impl Histogram {
             32
         };
         if self.filled.len() * sparseness >= self.slots.len() && self.slots.len() < most {
-            let mut counts = self.take_slots((4 * self.slots.len()).clamp(1024 / self.thrift(), most));
-            // The commonest values get their home slots.
-            counts.sort_unstable_by_key(|(_, count)| std::cmp::Reverse(*count));
+            // The values that came first, which tend to be the commonest, get their home slots again.
+            let counts = self.take_slots((4 * self.slots.len()).clamp(1024 / self.thrift(), most));
             counts.into_iter().for_each(|(value, count)| self.add_many(value, count));
         }
     }
@@ -243,13 +242,16 @@ impl Histogram {
 
     /// The distribution of all that these histograms hold, and its lowest and highest value.
     pub fn merge(parts: &[&Histogram]) -> (Distribution, (f64, f64)) {
-        let mut points = Vec::new();
+        let mut counts = Vec::with_capacity(parts.iter().map(|part| part.filled.len() + part.window.len()).sum());
         for part in parts {
             let window = (part.window_start..).zip(&part.window).map(|(value, count)| (value as f64, *count));
-            part.slot_counts().chain(window).for_each(|(value, count)| points.push((value, count as f64)));
+            part.slot_counts()
+                .chain(window)
+                .for_each(|(value, count)| counts.push((ordered(value.to_bits() as i64), count)));
         }
-        points.sort_unstable_by_key(|(value, _)| ordered(value.to_bits() as i64));
-        let exact = Distribution::new(points);
+        counts.sort_unstable_by_key(|(rank, _)| *rank);
+        let point = |(rank, count): (i64, u64)| (f64::from_bits(ordered(rank) as u64), count as f64);
+        let exact = Distribution::new(counts.into_iter().map(point).collect());
         if exact.points.len() <= MOST_DISTINCT && parts.iter().all(|part| part.pages.is_empty()) {
             let extremes = (exact.percentile(0.0), exact.points.last().map_or(f64::NAN, |(value, _)| *value));
             return (exact, extremes);

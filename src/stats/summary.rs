@@ -162,6 +162,11 @@ impl Summary {
         self.figure(name).and_then(|figure| figure.estimate).map_or(0.0, |estimate| estimate.mean)
     }
 
+    /// How often a step succeeds in a career.
+    pub fn successes(&self, step: &StepLayout) -> f64 {
+        step.successes().fold(0.0, |sum, name| sum + self.mean(&format!("{}.{name}", step.label)))
+    }
+
     /// Why nothing happened, if every step that ran was unable.
     pub fn why_nothing_happened(&self) -> Option<String> {
         let tried =

@@ -77,8 +77,8 @@ pub fn compare(question: &Question, progress: &Progress) -> Result<Vec<Compariso
 
 /// If any side earns, all report a profit, and a profit per day.
 fn compile_alike(scenarios: &mut [Scenario], method: &Method) -> Result<Vec<Compiled>> {
-    let mut programs =
-        scenarios.iter().map(|scenario| compile(scenario, purpose(method))).collect::<Result<Vec<_>>>()?;
+    let programs: Vec<_> = scenarios.par_iter().map(|scenario| compile(scenario, purpose(method))).collect();
+    let mut programs = programs.into_iter().collect::<Result<Vec<_>>>()?;
     let any_earns = programs.iter().any(|compiled| compiled.layout.metric("profit").is_some());
     for (scenario, compiled) in scenarios.iter_mut().zip(&mut programs).filter(|_| any_earns) {
         if compiled.layout.metric("profit").is_none() {
@@ -113,7 +113,9 @@ fn compare_at(
         .collect();
     let mut sides =
         measure(&scenarios[0], &programs.iter().collect::<Vec<_>>(), &question.method, Some(&everything), progress)?;
-    let (base, mut levels) = (sides.remove(0), Levels::of(&scenarios[0], &programs[0], &question.method, progress));
+    let base = sides.remove(0);
+    let summary = base.as_ref().ok().map(|base| &base.summary);
+    let mut levels = Levels::of(&scenarios[0], &programs[0], summary, &question.method, progress);
     let judged = |((side, scenario), compiled): ((Side, &Scenario), &Compiled)| {
         let verdict = judge(&base, &side, question.tolerance);
         let changed = scenario

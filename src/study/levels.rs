@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::Measure;
 use super::paired::measure;
 use super::run::purpose;
@@ -9,10 +11,13 @@ use crate::compile::{Compiled, compile};
 use crate::engine::Progress;
 use crate::lang::ast::Kind;
 use crate::scenario::{Method, Scenario, Setting};
+use crate::stats::Summary;
 
 /// A level moves costs by far more than the error of this share of the careers.
 const SHARE_OF_CAREERS: u64 = 64;
-const FEWEST_CAREERS: u64 = 4096;
+/// Each step should succeed this often in all, which takes fewer careers if they are long.
+const FEWEST_SUCCESSES: f64 = 4096.0;
+const FEWEST_CAREERS: u64 = 512;
 const FURTHEST: i32 = 32;
 
 pub struct Levels<'s> {
@@ -26,13 +31,22 @@ pub struct Levels<'s> {
 }
 
 impl<'s> Levels<'s> {
-    /// `None` unless the plan reads a `level` that is a plain number.
-    pub fn of(scenario: &Scenario, compiled: &Compiled, method: &'s Method, progress: &'s Progress) -> Option<Self> {
+    /// `None` unless the plan reads a `level` that is a plain number. `base` is the scenario's own result.
+    pub fn of(
+        scenario: &Scenario,
+        compiled: &Compiled,
+        base: Option<&Summary>,
+        method: &'s Method,
+        progress: &'s Progress,
+    ) -> Option<Self> {
         let library = &scenario.library;
         let setting = Setting::Item(
             library.items(Kind::State).find(|item| library.name(*item) == "level" && compiled.reads.contains(item))?,
         );
-        let careers = (scenario.careers / SHARE_OF_CAREERS).max(FEWEST_CAREERS).min(scenario.careers);
+        let successes = base.into_iter().flat_map(|base| base.steps.iter().map(|step| base.successes(step)));
+        let rarest = successes.filter(|successes| *successes > 0.0).reduce(f64::min).unwrap_or(1.0);
+        let fewest = FEWEST_CAREERS.max((FEWEST_SUCCESSES / rarest.max(1.0)) as u64);
+        let careers = (scenario.careers / SHARE_OF_CAREERS).max(fewest).min(scenario.careers);
         Some(Levels {
             level: scenario.number_of(&setting)?.0,
             scenario: Scenario { careers, ..scenario.clone() },
@@ -43,22 +57,34 @@ impl<'s> Levels<'s> {
         })
     }
 
-    fn cost(&mut self, step: &str, change: i32) -> Option<f64> {
-        let run = || {
-            let scenario = self.scenario.with(&self.setting, &(self.level + f64::from(change)).to_string()).ok()?;
-            let compiled = compile(&scenario, purpose(self.method)).ok()?;
-            let side = measure(&scenario, &[&compiled], self.method, None, self.progress).ok()?.pop()?.ok()?;
-            let cost = |label: &String| {
-                Some((label.clone(), Measure::new(&format!("{label}.gold_per_success")).of(&side.summary)?.mean))
-            };
-            Some(scenario.plan.iter().filter_map(|step| cost(&step.label)).collect())
+    /// Each step's gold per success with this change in level.
+    fn run(&self, change: i32) -> Option<BTreeMap<String, f64>> {
+        let scenario = self.scenario.with(&self.setting, &(self.level + f64::from(change)).to_string()).ok()?;
+        let compiled = compile(&scenario, purpose(self.method)).ok()?;
+        let side = measure(&scenario, &[&compiled], self.method, None, self.progress).ok()?.pop()?.ok()?;
+        let cost = |label: &String| {
+            Some((label.clone(), Measure::new(&format!("{label}.gold_per_success")).of(&side.summary)?.mean))
         };
-        self.costs.entry(change).or_insert_with(|| run().unwrap_or_default()).get(step).copied()
+        Some(scenario.plan.iter().filter_map(|step| cost(&step.label)).collect())
+    }
+
+    /// Runs those that are not known yet, side by side, since each may be too short for more than one thread.
+    fn learn(&mut self, changes: &[i32]) {
+        let unknown = changes.par_iter().filter(|change| !self.costs.contains_key(change));
+        let found: Vec<_> = unknown.map(|change| (*change, self.run(*change).unwrap_or_default())).collect();
+        self.costs.extend(found);
+    }
+
+    fn cost(&mut self, step: &str, change: i32) -> Option<f64> {
+        self.learn(&[change]);
+        self.costs[&change].get(step).copied()
     }
 
     /// The change in level at which a success of `step` costs `ratio` times what it does now.
     pub fn worth(&mut self, step: &str, ratio: f64) -> Option<f64> {
-        let (goal, direction) = (ratio * self.cost(step, 0)?, if ratio < 1.0 { 1 } else { -1 });
+        let direction = if ratio < 1.0 { 1 } else { -1 };
+        self.learn(&[0, direction]);
+        let goal = ratio * self.cost(step, 0)?;
         // Doubles until a level is past the goal or impossible, then halves the gap.
         let (mut short, mut past) = (0, None);
         while past.is_none_or(|past| past - short > 1) {

@@ -175,8 +175,7 @@ fn cost_of(catalogue: &Catalogue, item: &Item, terms: &Terms, cell: &Cell) -> Re
 }
 
 fn first_try(once: &Summary) -> f64 {
-    let step = &once.steps[0];
-    step.successes().fold(0.0, |sum, name| sum + once.mean(&format!("{}.{name}", step.label)))
+    once.successes(&once.steps[0])
 }
 
 /// One item's gold at the 95th percentile, and the chance that its gold and wages come to more than the list price.

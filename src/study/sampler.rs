@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::stretches::{PerThread, in_stretches};
@@ -53,7 +54,7 @@ pub struct Sampler<'b> {
 
 pub fn batches<'p>(programs: &[&'p Compiled], luck: Luck) -> Result<Vec<Batch<'p>>> {
     let vectors = Vectors::chosen()?;
-    Ok(programs.iter().map(|compiled| Batch::new(&compiled.program, luck, vectors)).collect())
+    Ok(programs.par_iter().map(|compiled| Batch::new(&compiled.program, luck, vectors)).collect())
 }
 
 impl<'b> Sampler<'b> {

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Measure;
-use super::paired::measure;
+use super::paired::{Measured, measure};
 use super::run::{check_rulebooks, purpose};
 use crate::compile::{Compiled, compile};
 use crate::engine::Progress;
@@ -52,23 +52,15 @@ pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progre
     // A move that leaves what the rule accepts is no move.
     let build = |(item, value, direction): (ItemId, String, Direction)| {
         let compiled = compile(&scenario.with(&Setting::Item(item), &value).ok()?, purpose(method)).ok()?;
-        Some((
-            Effect {
-                setting: scenario.shortest_name(&Setting::Item(item)),
-                value,
-                direction,
-                result: Err(Error::new("")),
-            },
-            compiled,
-        ))
+        Some(((scenario.shortest_name(&Setting::Item(item)), value, direction), compiled))
     };
-    let (mut effects, programs): (Vec<Effect>, Vec<Compiled>) =
+    let (moves, programs): (Vec<_>, Vec<Compiled>) =
         moves.collect::<Vec<_>>().into_par_iter().filter_map(build).unzip();
     let no_value = || Error::new(format!("`{}` has no value, since the step never succeeds", wanted.name));
-    let (mut found, mut done) = (None, 0);
-    while found.is_none() || done < programs.len() {
+    let (mut found, mut results) = (None, Vec::new());
+    while found.is_none() || results.len() < programs.len() {
         let mut changing = 0;
-        let some = programs[done..].iter().take_while(|compiled| {
+        let some = programs[results.len()..].iter().take_while(|compiled| {
             changing += usize::from(!compiled.is_same_as(&base));
             changing <= VARIANTS_AT_ONCE
         });
@@ -81,13 +73,12 @@ pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progre
         )?;
         let unchanged = sides.remove(0)?;
         found = Some((wanted.of(&unchanged.summary).ok_or_else(no_value)?, unchanged.summary.careers));
-        for (effect, side) in effects[done..].iter_mut().zip(&sides) {
-            effect.result = side.clone().and_then(|side| {
-                wanted.of(&side.summary).zip(side.difference(&unchanged, &wanted)).ok_or_else(no_value)
-            });
-        }
-        done += sides.len();
+        let result =
+            |side: Measured| wanted.of(&side.summary).zip(side.difference(&unchanged, &wanted)).ok_or_else(no_value);
+        results.extend(sides.into_iter().map(|side| side.and_then(result)));
     }
+    let effect = |((setting, value, direction), result)| Effect { setting, value, direction, result };
+    let mut effects: Vec<Effect> = moves.into_iter().zip(results).map(effect).collect();
     let size = |effect: &Effect| effect.result.as_ref().map_or(-1.0, |(_, difference)| difference.mean.abs());
     effects.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let (base, careers) = found.ok_or_else(no_value)?;

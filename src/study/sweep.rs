@@ -5,12 +5,16 @@ use rayon::prelude::*;
 use super::Measure;
 use super::paired::is_local;
 use super::run::{check_rulebooks, purpose, sample, solve, unread_settings};
-use crate::compile::compile;
+use crate::compile::{Compiled, compile};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, Result};
 use crate::scenario::{Cell, Method, Over, Scenario};
 use crate::stats::{Estimate, Row};
+
+/// A long sweep compiles several cells in a row, which is a third quicker than with a run between them emptying the caches.
+const MOST_AT_ONCE: usize = 16;
+const CELLS_FOR_EACH_AT_ONCE: usize = 64;
 
 pub struct Sweep {
     pub scenario: Scenario,
@@ -55,9 +59,12 @@ pub fn sweep(
     let is_wanted = |name: &str| measures.is_empty() || measures.iter().any(|measure| measure.metric == name);
     let work = if *method == Method::Exact { 1 } else { scenario.careers };
     progress.expect(work.saturating_mul(cells.len() as u64));
-    let run = |cell: Cell| {
-        let scenario = scenario.at(&overs, &cell)?;
-        let compiled = compile(&scenario, purpose(method))?;
+    let prepare = |cell: &Cell| {
+        let scenario = scenario.at(&overs, cell)?;
+        Ok((cell.clone(), compile(&scenario, purpose(method))?, scenario))
+    };
+    let run = |prepared: Result<(Cell, Compiled, Scenario)>| {
+        let (cell, compiled, scenario) = prepared?;
         let summary = match method {
             Method::Exact => {
                 solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1))
@@ -86,7 +93,9 @@ pub fn sweep(
             }),
         ))
     };
-    let cells = cells.into_par_iter().map(run).collect::<Result<Vec<_>>>()?;
+    let at_once = (cells.len() / CELLS_FOR_EACH_AT_ONCE).clamp(1, MOST_AT_ONCE);
+    let prepared = cells.par_chunks(at_once).flat_map_iter(|cells| cells.iter().map(prepare).collect::<Vec<_>>());
+    let cells = prepared.map(run).collect::<Result<Vec<_>>>()?;
     let [first, last] = [0, 1].map(|end| unread_settings(&ends[end].1, &ends[end].0));
     let notes = first.into_iter().filter(|note| last.contains(note)).collect();
     Ok(Sweep { scenario: scenario.clone(), method: method.clone(), overs, measures: charted, cells, notes })

@@ -133,7 +133,7 @@ struct Narrowed {
 
 pub struct Frame {
     /// Only ever reached through the pointers below.
-    _memory: Vec<Line>,
+    _memory: Vec<u8>,
     at: Vec<*mut Line>,
     capacity: usize,
     /// The lanes that are not twins.
@@ -168,8 +168,9 @@ impl Frame {
         }
         let starts = [0, ends[0], ends[0] + ends[1]];
         let arena_size = arena_per_lane * (capacity + 16 * BLOCK) / size_of::<Line>();
-        let mut memory = vec![Line([0; 64]); starts[2] + ends[2] + arena_size];
-        let base = memory.as_mut_ptr();
+        // Zeroed bytes, unlike lines, can come from the system untouched, and most of the arena is never used.
+        let mut memory = vec![0_u8; (starts[2] + ends[2] + arena_size + 1) * size_of::<Line>()];
+        let base = memory.as_mut_ptr().map_addr(|address| address.next_multiple_of(align_of::<Line>())).cast::<Line>();
         let at = homes
             .iter()
             .map(|home| base.wrapping_add(starts[class(home.register)] + home.nth * sizes[class(home.register)]))
