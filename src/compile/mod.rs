@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 pub use layout::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
 pub use lower::{lower, outcomes_of, takes_list, verify};
+pub use optimize::rotate;
 
 use crate::error::Result;
 use crate::lang::ItemId;

@@ -75,8 +75,14 @@ impl Histogram {
 
     /// For values that may or may not all be whole.
     pub fn add_numbers(&mut self, values: &[f64], vectors: Vectors) {
-        let whole: Vec<i32> = values.iter().map(|value| i32::from_f64(*value)).collect();
-        let is_whole = whole.iter().zip(values).fold(true, |all, (whole, value)| all & (f64::from(*whole) == *value));
+        let mut whole = vec![0; values.len()];
+        let is_whole = vectors.run(
+            #[inline(always)]
+            || {
+                whole.iter_mut().zip(values).for_each(|(whole, value)| *whole = i32::from_f64(*value));
+                whole.iter().zip(values).fold(true, |all, (whole, value)| all & (f64::from(*whole) == *value))
+            },
+        );
         self.add(if is_whole { Column::Whole(&whole) } else { Column::Real(values) }, values.len(), vectors);
     }
 

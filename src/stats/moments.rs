@@ -97,18 +97,22 @@ fn accumulate<const N: usize>(
     }
 }
 
+/// Adds each value's distance from `origin` to the first of `sums`, and its square to the second.
+pub(super) fn add_moments(sums: &mut [[f64; BLOCK]], column: Column, origin: f64, count: usize, vectors: Vectors) {
+    if !matches!(column, Column::Same(value) if value == origin) {
+        with_values!(column, values => vectors.run(#[inline(always)] || {
+            accumulate(sums, count, values, 0.0, |value, _| [value - origin, (value - origin) * (value - origin)]);
+        }));
+    }
+}
+
 impl Sums {
     pub fn new(products: &Products) -> Self {
         Sums { lanes: vec![[0.0; BLOCK]; products.len()] }
     }
 
     pub fn add_column(&mut self, products: &Products, index: usize, column: Column, count: usize, vectors: Vectors) {
-        let (origin, sums) = (products.origins[index], &mut self.lanes[2 * index..]);
-        if !matches!(column, Column::Same(value) if value == origin) {
-            with_values!(column, values => vectors.run(#[inline(always)] || {
-                accumulate(sums, count, values, 0.0, |value, _| [value - origin, (value - origin) * (value - origin)]);
-            }));
-        }
+        add_moments(&mut self.lanes[2 * index..], column, products.origins[index], count, vectors);
     }
 
     pub fn add_pairs<'c>(

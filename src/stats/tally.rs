@@ -1,6 +1,8 @@
 //! The mean and the spread of one figure among thousands, each of which must stay small.
 
+use super::moments::add_moments;
 use super::{Estimate, Histogram};
+use crate::engine::batch::{BLOCK, Column, Vectors};
 
 #[derive(Clone, Copy)]
 pub struct Tally {
@@ -20,10 +22,10 @@ pub struct Spread {
 }
 
 impl Tally {
-    pub fn of(values: &[f64]) -> Tally {
-        let offsets = values.iter().map(|value| value - values[0]);
-        let (sum, squares) =
-            offsets.fold((0.0, 0.0), |(sum, squares), offset| (sum + offset, squares + offset * offset));
+    pub fn of(values: &[f64], vectors: Vectors) -> Tally {
+        let mut lanes = [[0.0; BLOCK]; 2];
+        add_moments(&mut lanes, Column::Real(values), values[0], values.len(), vectors);
+        let [sum, squares] = lanes.map(|lanes| lanes.iter().sum());
         Tally { count: values.len() as f64, origin: values[0], sum, squares }
     }
 

@@ -79,7 +79,7 @@ impl<'c> World<'c> {
             self.simulate(worker, worlds, progress)?;
             let tally = |(values, histogram): (&[f64], _)| {
                 lock::<Histogram>(histogram).add_numbers(values, vectors);
-                Tally::of(values)
+                Tally::of(values, vectors)
             };
             Ok(worker.figures.values.chunks(worker.figures.worlds).zip(&histograms).map(tally).collect())
         };
@@ -113,9 +113,7 @@ impl<'c> World<'c> {
                 progress.proceed()?;
                 let book =
                     runner.book(start + 1, &present.clone().map(careers).collect::<Vec<_>>(), calendar, progress)?;
-                for (account, world) in present.enumerate() {
-                    self.add_gains(crew, book, account, figures, (world - worlds.start) as usize);
-                }
+                self.add_gains(crew, book, figures, (present.start - worlds.start) as usize);
                 progress.advance(end - start);
             }
         }
@@ -125,17 +123,18 @@ impl<'c> World<'c> {
         Ok(())
     }
 
-    fn add_gains(&self, crew: &Crew, book: &Book, account: usize, figures: &mut Figures, world: usize) {
-        for (total, gains) in book.gains(account) {
+    /// The book's accounts are the worlds from `first_world` on.
+    fn add_gains(&self, crew: &Crew, book: &Book, figures: &mut Figures, first_world: usize) {
+        book.gains().for_each(|(account, total, gains)| {
             for &series in &crew.feeds[total] {
-                let mut all = 0.0;
+                let (world, mut all) = (first_world + account, 0.0);
                 for (period, gain) in gains.clone().enumerate() {
                     *figures.of(series, period, world) += gain;
                     all += if period < self.years { gain } else { 0.0 };
                 }
                 *figures.of(series, self.years + 1, world) += all;
             }
-        }
+        });
     }
 
     fn take_stock(&self, stock: &Stock, figures: &mut Figures, world: usize) {

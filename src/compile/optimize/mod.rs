@@ -2,8 +2,11 @@
 
 mod hoist;
 mod lift;
+mod rotate;
 mod simplify;
 mod thread;
+
+pub use rotate::rotate;
 
 use super::Purpose;
 use crate::program::liveness::Liveness;
@@ -15,8 +18,11 @@ const MAX_ROUNDS: usize = 8;
 pub fn optimize(program: &mut Program, purpose: Purpose) {
     shrink(program);
     if purpose == Purpose::Yearly {
+        // A loop that may be skipped becomes a block, which a note can go into.
+        rotate(program);
         lift::lift_notes(&mut program.body);
         shrink(program);
+        lift::sink_copies(program);
     }
     Liveness::prune(program);
     hoist::hoist(program);

@@ -8,7 +8,8 @@ use super::book::{Entry, PAGE};
 use super::frame::{Home, Register};
 use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
-use super::{Vectors, pools, predicate, rotate, tabulate};
+use super::{Vectors, pools, predicate, tabulate};
+use crate::compile::rotate;
 use crate::program::liveness::Liveness;
 use crate::program::{CAREER, Operand, Program, Var, ranges};
 
@@ -51,7 +52,7 @@ impl Executable {
         let mut ranges = ranges(&program, rounds);
         tabulate::tabulate(&mut program, &mut ranges);
         pools::spell_out(&mut program, &mut ranges);
-        rotate::rotate(&mut program);
+        rotate(&mut program);
         let liveness = Liveness::of_pruned(&mut program);
         let tape = predicate::predicate(&program, &liveness, ranges);
         let mut registers = Registers::new(&tape);

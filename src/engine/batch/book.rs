@@ -33,8 +33,9 @@ pub struct Book<'e> {
     pages: Vec<Vec<Row>>,
     /// For each career, the first row of its account.
     first_rows: Vec<u32>,
-    /// The careers that enter a new period: their lanes at each depth, and the rows of both their days.
+    /// The careers that enter a new period: their lanes at each depth, one of their days, and the rows of both.
     lanes: Vec<Vec<u32>>,
+    days: Vec<f64>,
     rows: [Vec<u32>; 2],
     spare_wholes: [Vec<i32>; PAGE],
     spare_reals: [Vec<f64>; PAGE],
@@ -48,6 +49,7 @@ impl<'e> Book<'e> {
             pages: vec![Vec::new(); contents.len()],
             first_rows: Vec::new(),
             lanes: Vec::new(),
+            days: Vec::new(),
             rows: Default::default(),
             spare_wholes: Default::default(),
             spare_reals: Default::default(),
@@ -61,17 +63,22 @@ impl<'e> Book<'e> {
         for (account, careers) in accounts.iter().enumerate() {
             self.first_rows.extend(std::iter::repeat_n((account * calendar.rows()) as u32, *careers));
         }
+        let room = self.first_rows.len() + 2 * BLOCK;
+        self.days.resize(room, 0.0);
+        self.lanes.iter_mut().chain(&mut self.rows).for_each(|list| list.resize(room, 0));
         for page in &mut self.pages {
             page.clear();
             page.resize(accounts.len() * calendar.rows(), Row::default());
         }
     }
 
-    /// Each total's position in a note, and what it gained in each period and then on all later days.
-    pub fn gains(&self, account: usize) -> impl Iterator<Item = (usize, impl Iterator<Item = f64> + Clone)> {
-        self.pages.iter().zip(self.contents).flat_map(move |(page, (totals, _))| {
-            let rows = &page[account * self.calendar.rows()..][..=self.calendar.periods];
-            totals.iter().enumerate().map(move |(cell, total)| (*total, gains(rows, cell)))
+    /// For each account and each total, by its position in a note: what it gained in each period, and then on all later days.
+    pub fn gains(&self) -> impl Iterator<Item = (usize, usize, impl Iterator<Item = f64> + Clone)> {
+        self.pages.iter().zip(self.contents).flat_map(|(page, (totals, _))| {
+            page.chunks(self.calendar.rows()).enumerate().flat_map(|(account, rows)| {
+                let rows = &rows[..=self.calendar.periods];
+                totals.iter().enumerate().map(move |(cell, total)| (account, *total, gains(rows, cell)))
+            })
         })
     }
 
@@ -114,9 +121,9 @@ impl<'e> Book<'e> {
     }
 
     fn list_crossing(&mut self, entry: &Entry, frame: &Frame) -> usize {
-        let room = self.first_rows.len() + 2 * BLOCK;
-        self.lanes.resize(self.lanes.len().max(frame.depth() + 1), Vec::new());
-        self.lanes.iter_mut().chain(&mut self.rows).for_each(|list| list.resize(room, 0));
+        while self.lanes.len() <= frame.depth() {
+            self.lanes.push(vec![0; self.days.len()]);
+        }
         let count = self.calendar.list_crossing(frame, entry.days, entry.mask, &mut self.lanes[frame.depth()]);
         for depth in (0..frame.depth()).rev() {
             let (outer, inner) = self.lanes.split_at_mut(depth + 1);
@@ -128,20 +135,21 @@ impl<'e> Book<'e> {
 
     #[inline(always)]
     fn find_rows(&mut self, days: [Column; 2], depth: usize, count: usize) {
-        let (calendar, mut listed) = (self.calendar, [0.0; BLOCK]);
-        for (rows, days) in self.rows.iter_mut().zip(days) {
-            for (rows, lanes) in
-                rows.as_chunks_mut().0.iter_mut().zip(self.lanes[depth][..count].chunks(BLOCK)).map(one_by_one)
-            {
-                listed.iter_mut().zip(lanes).for_each(|(day, lane)| *day = days.at(*lane as usize));
+        let (calendar, [ended, begun]) = (self.calendar, &mut self.rows);
+        ended.iter_mut().zip(&self.lanes[0][..count]).for_each(|(row, lane)| *row = self.first_rows[*lane as usize]);
+        begun[..count].copy_from_slice(&ended[..count]);
+        for (rows, days) in [ended, begun].into_iter().zip(days) {
+            self.days
+                .iter_mut()
+                .zip(&self.lanes[depth][..count])
+                .for_each(|(day, lane)| *day = days.at(*lane as usize));
+            let blocks = rows.as_chunks_mut::<BLOCK>().0.iter_mut().zip(self.days.as_chunks::<BLOCK>().0);
+            for (rows, days) in blocks.take(count.div_ceil(BLOCK)).map(one_by_one) {
                 *rows = each_lane(
                     #[inline(always)]
-                    |lane| calendar.row(listed[lane]),
+                    |lane| rows[lane].wrapping_add(calendar.row(days[lane])),
                 );
             }
-            rows.iter_mut()
-                .zip(&self.lanes[0][..count])
-                .for_each(|(row, lane)| *row += self.first_rows[*lane as usize]);
         }
     }
 }
@@ -178,16 +186,10 @@ impl Crossing<'_> {
         let lanes = &self.lanes[own_depth][..self.ended.len()];
         let mut columns: [&[T]; PAGE] = [&[]; PAGE];
         for ((column, (source, depth)), spare) in columns.iter_mut().zip(sources).zip(spares) {
-            *column = match in_place(source).filter(|_| depth == own_depth) {
-                Some(values) => values,
-                None => {
-                    spare.resize(spare.len().max(self.width), T::ZERO);
-                    let spare = &mut spare[..];
-                    for (lane, origin) in lanes.iter().zip(&self.lanes[depth]) {
-                        spare[*lane as usize] = T::from_f64(source.at(*origin as usize));
-                    }
-                    spare
-                }
+            *column = match in_place(source) {
+                Some(values) if depth == own_depth => values,
+                Some(values) => self.copy(depth, spare, |lane| values[lane]),
+                None => self.copy(depth, spare, |lane| T::from_f64(source.at(lane))),
             };
         }
         // A page that is not full repeats its first total.
@@ -203,5 +205,14 @@ impl Crossing<'_> {
                 page[row as usize].0.iter_mut().zip(totals).for_each(|(sum, total)| *sum += sign * total.to_f64());
             }
         }
+    }
+
+    /// Puts the careers' values, which are kept at `depth`, in their own lanes of `spare`.
+    #[inline(always)]
+    fn copy<'s, T: Number>(&self, depth: usize, spare: &'s mut Vec<T>, value: impl Fn(usize) -> T) -> &'s [T] {
+        spare.resize(spare.len().max(self.width), T::ZERO);
+        let (spare, lanes) = (&mut spare[..], &self.lanes[self.lanes.len() - 1][..self.ended.len()]);
+        lanes.iter().zip(&self.lanes[depth]).for_each(|(lane, origin)| spare[*lane as usize] = value(*origin as usize));
+        spare
     }
 }

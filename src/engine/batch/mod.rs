@@ -19,7 +19,6 @@ mod machine;
 mod narrowing;
 mod pools;
 mod predicate;
-mod rotate;
 mod tabulate;
 mod tape;
 mod vectors;

@@ -53,7 +53,7 @@ fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) {
         let book = runner.book(1, &ACCOUNTS, Calendar::new(PERIODS, days_in_period), &Progress::default()).unwrap();
         for (account, expected) in expected.iter().enumerate() {
             let mut found = vec![Vec::new(); names.len()];
-            for (total, gains) in book.gains(account) {
+            for (_, total, gains) in book.gains().filter(|(owner, ..)| *owner == account) {
                 let name = &optimized.noted().nth(total).unwrap().name;
                 found[names.iter().position(|known| known == name).unwrap()] = gains.collect();
             }
