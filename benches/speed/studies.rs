@@ -1,6 +1,8 @@
-//! Each study against one plain run of as many careers, and `price` against the `tower` workload.
+//! Each study against plain runs of the same careers, and `price` against the `tower` workload.
 
-use crate::timing::{WAND, downtime, peak_memory, process, ratio, seconds};
+use downtime::{Method, Progress, Scenario};
+
+use crate::timing::{WAND, downtime, files, peak_memory, process, ratio, seconds, timed, typical};
 
 /// A catalogue of so many rows, no two alike.
 fn catalogue(folder: &std::path::Path, rows: usize) -> String {
@@ -20,45 +22,84 @@ fn catalogue(folder: &std::path::Path, rows: usize) -> String {
     format!("price {} --scenario highlevel --set level=13 --format csv", path.display())
 }
 
-pub fn run() {
-    let plain = |target: &str, careers: u64| format!("run {target} --careers {careers}");
-    for (name, target, careers) in [("one wand", WAND, 10_000_000), ("wizard-tower", "wizard-tower", 300_000)] {
-        let study = |command: &str, flags: &str| format!("{command} {target} --careers {careers} {flags}");
+fn output(words: &str) -> String {
+    process(&mut downtime(words)).1
+}
+
+/// Times a study against the runs that it replaces, and against a single run of as many careers, which is compiled,
+/// summed up and printed only once.
+fn against_runs(label: &str, study: &str, target: &str, runs: u64, careers: u64) {
+    let plain = |careers: u64| seconds(&format!("run {target} --careers {careers}"));
+    let study = || seconds(&format!("{study} {target} --careers {careers}"));
+    let separate = typical(|| study() / (runs as f64 * plain(careers)));
+    let single = typical(|| study() / plain(runs * careers));
+    println!("  {:<64} {separate:>7.2} {single:>7.2}", format!("{label}, {runs} runs of {careers}"));
+}
+
+fn paired_studies(name: &str, target: &str, goal: &str, careers: u64) {
+    let time = |study: &str, runs| {
+        against_runs(&format!("{}, {name}", study.split(' ').next().unwrap()), study, target, runs, careers)
+    };
+    time("compare --vs retry_cost=25%", 2);
+    time("sweep --over retry_cost=30%..70%:10%", 5);
+    // A line for each move, and the header for the base.
+    time("sensitivity", output(&format!("sensitivity {target} --careers 100 --format csv")).lines().count() as u64);
+    let solve = format!("solve --for retry_cost --goal {goal}");
+    let report = output(&format!("{solve} {target} --careers {careers}"));
+    let trials = report.split(" trial run").next().and_then(|text| text.rsplit(' ').next()?.parse::<u64>().ok());
+    time(&solve, trials.unwrap() + 1);
+}
+
+/// Here the separate runs go through the library, so that none of them starts a process or reads a rulebook.
+fn large_sweep(careers: u64) {
+    let grid = "--over cost=1010..2000:10 --over retry_cost=1%..100%:1% --format csv";
+    let sweep = seconds(&format!("sweep highlevel.wand --set spells=3 --set time=14 {grid} --careers {careers}"));
+    let mut wand = Scenario::open("highlevel.wand").unwrap();
+    wand.careers = careers;
+    let (separate, ()) = timed(|| {
+        for cell in 0..10_000 {
+            let (mut scenario, cost, share) = (wand.clone(), 1010 + cell / 100 * 10, 1 + cell % 100);
+            for setting in ["spells=3", "time=14", &format!("cost={cost}"), &format!("retry_cost={share}%")] {
+                scenario.set(setting).unwrap();
+            }
+            downtime::run(&scenario, &Method::Sample, &Progress::default()).unwrap();
+        }
+    });
+    let single = seconds(&format!("run {WAND} --careers {}", 10_000 * careers));
+    let label = format!("sweep, one wand, 10000 runs of {careers}");
+    println!("  {label:<64} {:>7.2} {:>7.2}", sweep / separate, sweep / single);
+}
+
+fn economies() {
+    let time = |target: &str, people: u64, years: u64, careers: u64| {
         ratio(
-            &format!("compare, 3 variants: {name}"),
-            &study("compare", "--vs retry_cost=25% --vs save_bonus=1 --vs curse_from=99"),
-            &plain(target, 4 * careers),
+            &format!("economy, {target}: {people} people, {years} years, {careers} careers"),
+            &format!("economy {target} --count {people} --years {years} --careers {careers}"),
+            &format!("run {target} --days {} --careers {careers}", 365 * years),
         );
-        ratio(
-            &format!("sweep, 5 cells: {name}"),
-            &study("sweep", "--over retry_cost=30%..70%:10%"),
-            &plain(target, 5 * careers),
-        );
-        let sensitivity = format!("sensitivity {target} --careers {}", careers / 10);
-        let rows = process(&mut downtime(&format!("{sensitivity} --format csv"))).1.lines().count() as u64;
-        ratio(&format!("sensitivity, {rows} runs: {name}"), &sensitivity, &plain(target, rows * careers / 10));
+    };
+    for path in files("scenarios", "toml").iter().filter(|path| Scenario::open(path.to_str().unwrap()).is_ok()) {
+        time(path.file_stem().unwrap().to_str().unwrap(), 40, 10, 1_000_000);
     }
-    let small = format!("{WAND} --careers 10k");
-    ratio(
-        "compare, 10,000 careers, against two such runs",
-        &format!("compare {small} --vs retry_cost=25%"),
-        &format!("run {WAND} --careers 20k"),
-    );
-    let grid = format!("sweep {WAND} --over cost=1010..2000:10 --over retry_cost=1%..100%:1% --format csv");
-    let one_by_one = seconds(&format!("{grid} --careers 100k")) / seconds(&plain(WAND, 1_000_000_000));
-    println!("  {:<64} {one_by_one:>7.2}", "sweep, 10,000 cells of 100,000 careers");
-    ratio(
-        "economy, 40 people for 10 years",
-        "economy wizard-tower --count 40 --years 10",
-        &plain("wizard-tower", 1_000_000),
-    );
-    let large = seconds("economy wizard-tower --count 10000 --years 100")
-        / seconds("run wizard-tower --days 36500 --careers 2M");
-    println!("  {:<64} {large:>7.2}", "economy, 10,000 people for 100 years");
+    time("wizard-tower", 40, 10, 8_000);
+    time("wizard-tower", 5, 10, 1_000_000);
+    time("wizard-tower", 10_000, 100, 2_000_000);
+}
+
+pub fn run() {
+    println!("  {:<64} {:>7} {:>7}", "against", "each", "one");
+    for careers in [10_000, 1_000_000] {
+        paired_studies("one wand", WAND, "wand.gold_per_success=5000", careers);
+    }
+    for careers in [10_000, 100_000] {
+        paired_studies("wizard-tower", "wizard-tower", "wand.gold_per_success=3500", careers);
+    }
+    [10_000, 100_000, 1_000_000].into_iter().for_each(large_sweep);
+    economies();
     for study in [
         format!("compare {WAND} --vs retry_cost=25%"),
         format!("sweep {WAND} --over level=11..14"),
-        "economy potion-shop --count 40 --years 1".into(),
+        "economy wizard-tower --count 40 --years 10".into(),
     ] {
         let [few, many] = ["2M", "20M"].map(|careers| peak_memory(&format!("{study} --careers {careers}")));
         println!("  peak MB of {} at 2M and 20M careers: {few:.0} and {many:.0}", study.split(' ').next().unwrap());

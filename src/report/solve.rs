@@ -6,7 +6,7 @@ use super::{Block, Grid, Report, Table};
 use crate::scenario::Method;
 use crate::stats::Estimate;
 use crate::study::solve::Solved;
-use crate::text::{list, number, significant};
+use crate::text::{count, list, number, significant};
 
 pub const FILES: [&str; 2] = ["solve.csv", "search"];
 
@@ -56,8 +56,9 @@ pub fn report(solved: &Solved) -> Report {
     let method = match solved.method {
         Method::Exact => figures::method(scenario, None),
         _ => format!(
-            "{}; the answer was measured again on seed {}",
+            "{}; after {}, the answer was measured again on seed {}",
             figures::method(scenario, Some(scenario.careers)),
+            count(tried.len() as u64, "trial run"),
             scenario.seed.wrapping_add(1)
         ),
     };
