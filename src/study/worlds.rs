@@ -57,8 +57,11 @@ struct Figures {
 }
 
 impl Figures {
-    fn of(&mut self, series: usize, period: usize, world: usize) -> &mut f64 {
-        &mut self.values[(series * self.periods + period) * self.worlds + world]
+    /// A series' figures for one period, and for `all`.
+    fn of(&mut self, series: usize, period: usize) -> (&mut [f64], &mut [f64]) {
+        let series = &mut self.values[series * self.periods * self.worlds..][..self.periods * self.worlds];
+        let (periods, all) = series.split_at_mut((self.periods - 1) * self.worlds);
+        (&mut periods[period * self.worlds..][..self.worlds], all)
     }
 }
 
@@ -117,34 +120,34 @@ impl<'c> World<'c> {
                 progress.advance(end - start);
             }
         }
-        for stock in &self.stocks {
-            (0..figures.worlds).for_each(|world| self.take_stock(stock, figures, world));
-        }
+        self.stocks.iter().for_each(|stock| self.take_stock(stock, figures));
         Ok(())
     }
 
     /// The book's accounts are the worlds from `first_world` on.
     fn add_gains(&self, crew: &Crew, book: &Book, figures: &mut Figures, first_world: usize) {
-        book.gains().for_each(|(account, total, gains)| {
+        book.gains(|total, period, gains| {
             for &series in &crew.feeds[total] {
-                let (world, mut all) = (first_world + account, 0.0);
-                for (period, gain) in gains.clone().enumerate() {
-                    *figures.of(series, period, world) += gain;
-                    all += if period < self.years { gain } else { 0.0 };
+                let (figures, all) = figures.of(series, period);
+                for figures in [figures].into_iter().chain((period < self.years).then_some(all)) {
+                    figures[first_world..].iter_mut().zip(gains).for_each(|(figure, gain)| *figure += gain);
                 }
-                *figures.of(series, self.years + 1, world) += all;
             }
         });
     }
 
-    fn take_stock(&self, stock: &Stock, figures: &mut Figures, world: usize) {
-        let (mut items, mut cursed_items) = (0.0, 0.0);
-        for year in 0..self.years {
-            let (made, cursed) = (*figures.of(stock.made, year, world), *figures.of(stock.cursed, year, world));
-            (items, cursed_items) = (items * self.kept + made + cursed, cursed_items * self.kept + cursed);
-            for period in [year, self.years + 1] {
-                *figures.of(stock.items, period, world) = items;
-                *figures.of(stock.cursed_items, period, world) = cursed_items;
+    fn take_stock(&self, stock: &Stock, figures: &mut Figures) {
+        for (series, sources) in [(stock.items, &[stock.made, stock.cursed][..]), (stock.cursed_items, &[stock.cursed])]
+        {
+            let mut held = vec![0.0; figures.worlds];
+            for year in 0..self.years {
+                held.iter_mut().for_each(|held| *held *= self.kept);
+                for source in sources {
+                    held.iter_mut().zip(figures.of(*source, year).0).for_each(|(held, more)| *held += *more);
+                }
+                let (at_years_end, at_the_end) = figures.of(series, year);
+                at_years_end.copy_from_slice(&held);
+                at_the_end.copy_from_slice(&held);
             }
         }
     }

@@ -15,9 +15,9 @@ pub fn lift_notes(body: &mut Vec<Stmt>) {
     for index in (0..body.len()).rev() {
         if let Stmt::Note { values, .. } = &body[index]
             && let [Operand::Var(first_day), Operand::Var(days), ..] = values[..]
-            && let Some(start) = body[..index].iter().rposition(|stmt| stmt.written() == Some(first_day))
             && first_day != days
         {
+            let start = body[..index].iter().rposition(|stmt| stmt.written() == Some(first_day)).unwrap_or(0);
             let note = body.remove(index);
             place(note, days, body, start..index, false);
         }

@@ -80,6 +80,17 @@ impl Pass<'_> {
         }
     }
 
+    /// Of the variables that hold the same copy as `operand`, the first.
+    fn first_copy(&self, operand: Operand) -> Operand {
+        let copy = operand.var().and_then(|var| self.facts[var as usize]).filter(|(op, _)| *op == Op::Copy);
+        copy.and_then(|copy| self.holder(copy)).map_or(operand, Operand::Var)
+    }
+
+    /// A variable that still holds the result of `computation`.
+    fn holder(&self, computation: Computation) -> Option<Var> {
+        self.computed.get(&computation).copied().filter(|var| self.facts[*var as usize] == Some(computation))
+    }
+
     fn assigned(&mut self, var: Var) {
         self.versions[var as usize] += 1;
         self.facts[var as usize] = None;
@@ -108,9 +119,10 @@ impl Pass<'_> {
                 out.push(Stmt::Roll { to, stream, dice, count: self.forward(count), sides: self.forward(sides) });
                 self.assigned(to);
             }
-            Stmt::Note { id, values } => {
-                out.push(Stmt::Note { id, values: values.into_iter().map(|value| self.forward(value)).collect() })
-            }
+            Stmt::Note { id, values } => out.push(Stmt::Note {
+                id,
+                values: values.into_iter().map(|value| self.first_copy(self.forward(value))).collect(),
+            }),
             Stmt::Check { holds, fault, shown } => {
                 let holds = self.forward(holds);
                 if holds != Operand::ONE {
@@ -170,11 +182,7 @@ impl Pass<'_> {
         }
         let (mut op, mut args) = self.rewrite(op, forwarded);
         let computation = (op, map_args(&args, |arg| self.stamp(arg)));
-        if let Some(&earlier) = self
-            .computed
-            .get(&computation)
-            .filter(|earlier| self.facts[**earlier as usize] == Some(computation) && !is_increment)
-        {
+        if let Some(earlier) = self.holder(computation).filter(|_| !is_increment && op != Op::Copy) {
             (op, args) = (Op::Copy, padded(&[earlier.into()]));
         }
         if op == Op::Copy && args[0] == Operand::Var(to) {
@@ -185,7 +193,9 @@ impl Pass<'_> {
         self.facts[to as usize] = Some(computation);
         self.learned.push(to);
         // Reusing an output would make the rules read it, and so make it part of the exact engine's state.
-        if op != Op::Copy && !self.is_output[to as usize] {
+        if !self.is_output[to as usize]
+            && (op != Op::Copy || args[0].var().is_some() && self.holder(computation).is_none())
+        {
             self.computed.insert(computation, to);
         }
         out.push(Stmt::Set { to, op, args });

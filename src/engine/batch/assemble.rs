@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::book::{Entry, PAGE};
+use super::book::Entry;
 use super::frame::{Home, Register};
 use super::kernels::{self, Kernel};
 use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
@@ -41,7 +41,8 @@ pub struct Executable {
     pub constants: Vec<(Register, f64)>,
     pub career: Register,
     pub outputs: Vec<Register>,
-    pub pages: Vec<(Vec<usize>, bool)>,
+    /// Whether each total is a whole number in every note.
+    pub whole_totals: Vec<bool>,
     /// The most loop rounds that a batch may take.
     pub rounds: u64,
 }
@@ -86,7 +87,7 @@ impl Executable {
             constants: registers.constants,
             career,
             outputs,
-            pages: pages(&tape),
+            whole_totals: whole_totals(&tape),
             rounds,
         }
     }
@@ -133,8 +134,7 @@ fn entry(
     Entry { days: days.map(&mut register), mask: register(mask), totals }
 }
 
-/// Lays the notes' totals out on a book's pages, those that are whole in every note apart from the rest.
-fn pages(tape: &Tape) -> Vec<(Vec<usize>, bool)> {
+fn whole_totals(tape: &Tape) -> Vec<bool> {
     let mut is_whole = Vec::new();
     for step in &tape.steps {
         if let Step::Note { totals, .. } = step {
@@ -142,11 +142,7 @@ fn pages(tape: &Tape) -> Vec<(Vec<usize>, bool)> {
             is_whole.iter_mut().zip(totals).for_each(|(is_whole, total)| *is_whole &= tape.kind(*total) == Kind::Whole);
         }
     }
-    let pages = |whole: bool| {
-        let totals: Vec<usize> = (0..is_whole.len()).filter(|total| is_whole[*total] == whole).collect();
-        totals.chunks(PAGE).map(|totals| (totals.into(), whole)).collect::<Vec<_>>()
-    };
-    [pages(true), pages(false)].concat()
+    is_whole
 }
 
 /// Numbers the variables and constants that kernels use.

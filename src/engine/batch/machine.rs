@@ -31,7 +31,7 @@ struct Visit {
 pub struct Machine<'e> {
     executable: &'e Executable,
     context: Context,
-    pub book: Book<'e>,
+    pub book: Book,
     visits: Vec<Visit>,
     pub rounds: u64,
 }
@@ -48,7 +48,7 @@ impl<'e> Machine<'e> {
         Machine {
             executable,
             context: Context { frame, failed: false },
-            book: Book::new(&executable.pages),
+            book: Book::new(&executable.whole_totals),
             visits: Vec::new(),
             rounds: 0,
         }

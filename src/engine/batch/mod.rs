@@ -17,6 +17,7 @@ mod kernels;
 mod lookups;
 mod machine;
 mod narrowing;
+mod page;
 mod pools;
 mod predicate;
 mod tabulate;
@@ -157,14 +158,9 @@ impl Runner<'_> {
     }
 
     /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
-    pub fn book(
-        &mut self,
-        first: u64,
-        accounts: &[usize],
-        calendar: Calendar,
-        progress: &Progress,
-    ) -> Result<&Book<'_>> {
+    pub fn book(&mut self, first: u64, accounts: &[usize], calendar: Calendar, progress: &Progress) -> Result<&Book> {
         self.run_after(|machine| machine.book.open(calendar, accounts), first, accounts.iter().sum(), progress)?;
+        self.machine.book.close();
         Ok(&self.machine.book)
     }
 

@@ -53,10 +53,10 @@ fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) {
         let book = runner.book(1, &ACCOUNTS, Calendar::new(PERIODS, days_in_period), &Progress::default()).unwrap();
         for (account, expected) in expected.iter().enumerate() {
             let mut found = vec![Vec::new(); names.len()];
-            for (_, total, gains) in book.gains().filter(|(owner, ..)| *owner == account) {
+            book.gains(|total, _, gains| {
                 let name = &optimized.noted().nth(total).unwrap().name;
-                found[names.iter().position(|known| known == name).unwrap()] = gains.collect();
-            }
+                found[names.iter().position(|known| known == name).unwrap()].push(gains[account]);
+            });
             for ((name, found), expected) in names.iter().zip(found).zip(expected) {
                 let size = expected.iter().fold(1e3, |size: f64, gain| size.max(gain.abs()));
                 let is_near =
