@@ -1,6 +1,6 @@
 //! Runs an economy's worlds, and finds how each of their figures is spread.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -12,10 +12,11 @@ use crate::error::Result;
 use crate::scenario::DAYS_IN_YEAR;
 use crate::stats::{Histogram, Spread, Tally};
 
-/// A stretch of worlds aims at this many careers of each group, within a limit on the figures that it holds.
-const STRETCH_CAREERS: u64 = 8192;
-const STRETCH_FIGURES: usize = 1 << 19;
+/// A stretch of worlds has about this many careers of each group: fewer where there would be too few stretches to share,
+/// but enough to fill a batch. All that gives way to a limit on the figures that it holds.
+const STRETCH_CAREERS: RangeInclusive<u64> = 2048..=8192;
 const FEWEST_STRETCHES: u64 = 16;
+const STRETCH_FIGURES: usize = 1 << 20;
 
 /// One group's program, and where its totals go among a world's.
 pub struct Crew<'c> {
@@ -70,9 +71,14 @@ impl<'c> World<'c> {
         self.series * (self.years + 2)
     }
 
+    fn stretch_length(&self, worlds: u64) -> u64 {
+        let people = || self.crews.iter().map(|crew| crew.people);
+        let shortest = STRETCH_CAREERS.start() / people().sum::<u64>();
+        let length = (worlds / FEWEST_STRETCHES).clamp(shortest, STRETCH_CAREERS.end() / people().min().unwrap_or(1));
+        length.min((STRETCH_FIGURES / self.figures()) as u64).max(1)
+    }
+
     pub fn spreads(&self, worlds: u64, vectors: Vectors, progress: &Progress) -> Result<Vec<Spread>> {
-        let fewest_people = self.crews.iter().map(|crew| crew.people).min().unwrap_or(1);
-        let length = (STRETCH_CAREERS / fewest_people).min((STRETCH_FIGURES / self.figures()) as u64);
         // Threads share the histograms, which are many, and do not depend on the order of their values.
         let histograms: Vec<_> = (0..self.figures()).map(|_| Mutex::new(Histogram::compact())).collect();
         let workers = PerThread::default();
@@ -87,7 +93,7 @@ impl<'c> World<'c> {
             Ok(worker.figures.values.chunks(worker.figures.worlds).zip(&histograms).map(tally).collect())
         };
         let and = |earlier: Vec<Tally>, later| earlier.into_iter().zip(later).map(|(a, b)| a.and(b)).collect();
-        let tallies = in_stretches(0..worlds, length.clamp(1, worlds / FEWEST_STRETCHES), stretch, and)?;
+        let tallies = in_stretches(0..worlds, self.stretch_length(worlds), stretch, and)?;
         Ok(tallies.par_iter().zip(histograms).map(|(tally, histogram)| tally.spread(&lock(&histogram))).collect())
     }
 
