@@ -33,7 +33,7 @@ fn against_runs(label: &str, study: &str, target: &str, runs: u64, careers: u64)
     let study = || seconds(&format!("{study} {target} --careers {careers}"));
     let separate = typical(|| study() / (runs as f64 * plain(careers)));
     let single = typical(|| study() / plain(runs * careers));
-    println!("  {:<64} {separate:>7.2} {single:>7.2}", format!("{label}, {runs} runs of {careers}"));
+    println!("  {:<72} {separate:>7.2} {single:>7.2}", format!("{label}, {runs} runs of {careers}"));
 }
 
 fn paired_studies(name: &str, target: &str, goal: &str, careers: u64) {
@@ -67,7 +67,7 @@ fn large_sweep(careers: u64) {
     });
     let single = seconds(&format!("run {WAND} --careers {}", 10_000 * careers));
     let label = format!("sweep, one wand, 10000 runs of {careers}");
-    println!("  {label:<64} {:>7.2} {:>7.2}", sweep / separate, sweep / single);
+    println!("  {label:<72} {:>7.2} {:>7.2}", sweep / separate, sweep / single);
 }
 
 fn economies() {
@@ -83,11 +83,12 @@ fn economies() {
     }
     time("wizard-tower", 40, 10, 8_000);
     time("wizard-tower", 5, 10, 1_000_000);
+    time("wizard-tower", 40, 100, 200_000);
     time("wizard-tower", 10_000, 100, 2_000_000);
 }
 
 pub fn run() {
-    println!("  {:<64} {:>7} {:>7}", "against", "each", "one");
+    println!("  {:<72} {:>7} {:>7}", "against", "each", "one");
     for careers in [10_000, 1_000_000] {
         paired_studies("one wand", WAND, "wand.gold_per_success=5000", careers);
     }
@@ -107,9 +108,9 @@ pub fn run() {
     let folder = tempfile::tempdir().unwrap();
     let (few, many) = (seconds(&catalogue(folder.path(), 5_000)), seconds(&catalogue(folder.path(), 100_000)));
     println!(
-        "  {:<64} {:>7.2}",
+        "  {:<72} {:>7.2}",
         "price, 5,000 rows, against 40M careers of tower",
         few / seconds("run benches/workloads/tower.toml --careers 40M")
     );
-    println!("  {:<64} {:>7.2}", "price, twenty times the rows", many / few);
+    println!("  {:<72} {:>7.2}", "price, twenty times the rows", many / few);
 }

@@ -54,7 +54,7 @@ pub fn typical(mut measure: impl FnMut() -> f64) -> f64 {
 
 /// Prints how many times as long one command takes as another.
 pub fn ratio(label: &str, words: &str, against: &str) {
-    println!("  {label:<64} {:>7.2}", typical(|| seconds(words) / seconds(against)));
+    println!("  {label:<72} {:>7.2}", typical(|| seconds(words) / seconds(against)));
 }
 
 /// The peak memory of a command in MB, where the system tells it.

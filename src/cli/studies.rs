@@ -10,7 +10,7 @@ use crate::lang::{Shelf, read_bytes};
 use crate::report;
 use crate::scenario::{Economy, MAX_PEOPLE, MAX_YEARS, Method, Over, Record, Scenario, Variant};
 use crate::study::price::Terms;
-use crate::study::{Measure, compare, economy, price, sensitivity, solve, sweep};
+use crate::study::{Measure, compare, economy, price, sensitivity, solve, sweep, verdict};
 
 /// What every study of one target takes.
 #[derive(Args)]
@@ -49,9 +49,9 @@ pub struct Compare {
     /// Repeat the comparison along a setting, as in level=9..20
     #[arg(long, value_name = "NAME=VALUES")]
     over: Vec<String>,
-    /// How large a change must be to count
-    #[arg(long, value_name = "SHARE", default_value = "10%", value_parser = share)]
-    tolerance: f64,
+    /// How large a change must be to count [default: 10%]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    tolerance: Option<f64>,
     /// Compare a percentile as well, as in 'p95(gold)'
     #[arg(long)]
     metric: Vec<String>,
@@ -78,7 +78,7 @@ impl Compare {
             base,
             variants,
             measures: measures(&self.metric),
-            tolerance: self.tolerance,
+            tolerance: self.tolerance.unwrap_or(verdict::TOLERANCE),
             method,
         };
         deliver(&self.study.target.common.output, &report::compare::FILES, |progress| {

@@ -242,7 +242,10 @@ fn change_of(finding: &Finding) -> String {
     let signed =
         |value: f64| format!("{}{}", if value > 0.0 { "+" } else { "" }, significant((value * 1e6).round() / 1e6, 2));
     match finding.aspect {
-        Aspect::Curses => format!("{} points", signed(100.0 * (new - old))),
+        Aspect::Curses => {
+            let points = signed(100.0 * (new - old));
+            format!("{points} point{}", if points.trim_start_matches(['+', '-']) == "1" { "" } else { "s" })
+        }
         _ if old == 0.0 || finding.aspect == Aspect::Success => GAP.into(),
         _ => format!("{}%", signed(100.0 * (new - old) / old.abs())),
     }

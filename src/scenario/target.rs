@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 
 use super::{Record, Scenario, Step};
 use crate::error::{Error, Result, Source};
-use crate::lang::ast::{ExprKind, Kind};
+use crate::lang::ast::{ExprKind, Kind, Rulebook};
 use crate::lang::{Formula, Library, MAX_FILE_BYTES, Origin, Shelf, read_text, shipped_rulebooks};
 use crate::text::fixed;
 
@@ -176,6 +176,11 @@ impl Scenario {
 
     pub(crate) fn add_rules(&mut self, shelf: &Shelf, book: &str) -> Result<()> {
         Arc::make_mut(&mut self.library).load(shelf, book).map(drop)
+    }
+
+    /// The rulebooks that do not come with the binary.
+    pub(crate) fn own_books(&self) -> impl Iterator<Item = &Rulebook> {
+        self.library.books().filter(|book| !self.is_shipped(&book.name))
     }
 
     /// Whether the rulebook of this name is the one in the binary, word for word.

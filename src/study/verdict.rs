@@ -5,6 +5,9 @@ use super::paired::{Measured, Side};
 use crate::error::ErrorKind;
 use crate::stats::Estimate;
 
+/// How large a change must be to count, unless the user says.
+pub const TOLERANCE: f64 = 0.1;
+
 /// A ratio that `compare` adds to the results.
 pub const PROFIT_PER_DAY: &str = "profit_per_day";
 

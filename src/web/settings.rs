@@ -48,12 +48,7 @@ impl Own {
                     scenario
                 }
             };
-        own.texts = scenario
-            .library
-            .books()
-            .filter(|book| !scenario.is_shipped(&book.name))
-            .map(|book| (book.name.clone(), book.source.text.clone()))
-            .collect();
+        own.texts = scenario.own_books().map(|book| (book.name.clone(), book.source.text.clone())).collect();
         Ok(own)
     }
 

@@ -19,6 +19,7 @@ use crate::study::price::{Terms, price};
 use crate::study::replay::{Pick, replay};
 use crate::study::run::run_in_stages;
 use crate::study::sweep::sweep;
+use crate::study::verdict::TOLERANCE;
 use crate::text::number;
 
 /// Drawing a partial result takes time from the run, so they come no closer than this.
@@ -97,11 +98,7 @@ fn work(
     }
     let scenario = settings.scenario(own)?;
     if *download == Some(Download::Scenario) {
-        let own_books = scenario
-            .library
-            .books()
-            .filter(|book| !scenario.is_shipped(&book.name))
-            .map(|book| (format!("{}.rules", book.name), book.source.text.clone()));
+        let own_books = scenario.own_books().map(|book| (format!("{}.rules", book.name), book.source.text.clone()));
         return Ok(
             json!({ "files": std::iter::once(("scenario.toml".to_owned(), scenario.to_toml())).chain(own_books).collect::<Vec<_>>() }),
         );
@@ -230,8 +227,14 @@ fn verdict(
     let command = Settings { careers: settings.careers.clone(), seed: settings.seed.clone(), ..pinned.clone() }
         .command(own, &base, &["compare", "TARGET", "--vs", &name]);
     let variants = vec![Variant { name: if is_form_only { name } else { "Your changes".into() }, scenario }];
-    let question =
-        Question { base, variants, overs: Vec::new(), measures: Vec::new(), tolerance: 0.1, method: Method::Sample };
+    let question = Question {
+        base,
+        variants,
+        overs: Vec::new(),
+        measures: Vec::new(),
+        tolerance: TOLERANCE,
+        method: Method::Sample,
+    };
     Ok((report::compare::report(&question, &compare(&question, progress)?), command))
 }
 

@@ -213,7 +213,7 @@ fn a_year_can_end_anywhere() {
     let rules = "fn waits(time) {\n days += time\n return true\n}\nstate ready = waits(400)\n\
                  activity make(time) for made {\n gold += 10\n days += time\n end made\n}";
     let gold_and_days = |plan: &str| {
-        let desk = Desk::new().with("game.rules", rules).with("s.toml", &format!("rules = ['game.rules']\n{plan}"));
+        let desk = Desk::new().with("game.rules", rules).with("s.toml", format!("rules = ['game.rules']\n{plan}"));
         let table = desk.table("economy s.toml --count 3 --years 4 --careers 1");
         ["gold", "days"].map(|metric| {
             ["1", "2", "3", "4", "after"]

@@ -3,9 +3,9 @@
 use bytemuck::Pod;
 
 use super::Vectors;
-use super::assemble::Registers;
 use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
+use super::registers::Registers;
 use super::tape::{Kind, Step};
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};

@@ -8,6 +8,8 @@
 //! ```text
 //! program -> tabulate -> pools -> rotate -> predicate -> tape -> assemble -> kernels, run by the machine on a frame
 //! ```
+//!
+//! For an economy, the machine also enters the careers' totals in a book, by the calendar.
 
 mod assemble;
 mod book;
@@ -20,6 +22,7 @@ mod narrowing;
 mod page;
 mod pools;
 mod predicate;
+mod registers;
 mod tabulate;
 mod tape;
 mod vectors;
