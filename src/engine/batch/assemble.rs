@@ -14,7 +14,6 @@ use crate::program::{CAREER, Operand, Program, Var, ranges};
 
 pub enum Instruction {
     Run(Kernel),
-    Note(Box<Entry>),
     Enter(Box<Gate>),
     /// Ends the region that was entered at this position.
     Leave(usize),
@@ -69,7 +68,7 @@ impl Executable {
             }
             (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default().0),
             (Step::Note { days, totals, mask }, _) => {
-                Instruction::Note(Box::new(entry(*days, totals, *mask, &entered, &mut registers)))
+                Instruction::Run(kernels::note(entry(*days, totals, *mask, &entered, &mut registers)))
             }
             _ => Instruction::Run(kernels::choose(step, &program, vectors, &mut registers)),
         });

@@ -337,7 +337,7 @@ impl Frame {
 /// Plain loads and stores: they cost in proportion to the lanes that are left, and beat gather instructions on most CPUs.
 unsafe fn gather<T: Copy>(origins: *const u32, blocks: usize, wide: *const T, narrow: *mut T) {
     for block in (0..blocks).map(one_by_one) {
-        for lane in block * BLOCK..(block + 1) * BLOCK {
+        for lane in (0..BLOCK).map(|lane| block * BLOCK + lane) {
             // SAFETY: the caller vouches for whole blocks of origins and of room.
             unsafe { narrow.add(lane).write(wide.add(origins.add(lane).read() as usize).read()) }
         }
@@ -346,7 +346,7 @@ unsafe fn gather<T: Copy>(origins: *const u32, blocks: usize, wide: *const T, na
 
 unsafe fn scatter<T: Copy>(origins: *const u32, blocks: usize, narrow: *const T, wide: *mut T) {
     for block in (0..blocks).map(one_by_one) {
-        for lane in block * BLOCK..(block + 1) * BLOCK {
+        for lane in (0..BLOCK).map(|lane| block * BLOCK + lane) {
             // SAFETY: the caller vouches for whole blocks of origins.
             unsafe { wide.add(origins.add(lane).read() as usize).write(narrow.add(lane).read()) }
         }

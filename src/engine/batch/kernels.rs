@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::Vectors;
+use super::book::{Book, Entry};
 use super::frame::{BLOCK, Frame, Register, each_lane};
 use super::lookups::look_up;
 use super::registers::Registers;
@@ -13,6 +14,16 @@ use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
 pub struct Context {
     pub frame: Frame,
     pub failed: bool,
+    /// The regions that are under way, outermost first.
+    pub visits: Vec<Visit>,
+    pub book: Book,
+}
+
+pub struct Visit {
+    /// How many narrowings were in force when it began.
+    pub depth: usize,
+    /// The cycles spent on idle lanes since it last narrowed.
+    pub wasted: usize,
 }
 
 pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
@@ -149,7 +160,9 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
             }
         }
         Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
-        Step::Note { .. } | Step::Enter(_) | Step::Leave(_) => unreachable!("the machine itself handles this step"),
+        Step::Note { .. } | Step::Enter(_) | Step::Leave(_) => {
+            unreachable!("this step depends on the regions, and so is assembled with them")
+        }
     }
 }
 
@@ -319,5 +332,13 @@ fn check(holds: Register, mask: Register) -> Kernel {
                 failing != [0; BLOCK]
             },
         );
+    })
+}
+
+pub fn note(entry: Entry) -> Kernel {
+    Box::new(move |Context { frame, visits, book, .. }| {
+        book.enter(&entry, frame, |regions| {
+            visits.get(visits.len() - regions).map_or(frame.depth(), |visit| visit.depth)
+        });
     })
 }

@@ -2,7 +2,7 @@
 
 use super::assemble::{Executable, Gate, Instruction};
 use super::frame::{BLOCK, Frame, each_lane};
-use super::kernels::Context;
+use super::kernels::{Context, Visit};
 use super::{Book, Column, Vectors, narrowing};
 use crate::engine::Progress;
 use crate::program::luck::Luck;
@@ -20,19 +20,9 @@ pub enum Trouble {
     Cancelled,
 }
 
-/// A region that is under way.
-struct Visit {
-    /// How many narrowings were in force when it began.
-    depth: usize,
-    /// The cycles spent on idle lanes since it last narrowed.
-    wasted: usize,
-}
-
 pub struct Machine<'e> {
     executable: &'e Executable,
-    context: Context,
-    pub book: Book,
-    visits: Vec<Visit>,
+    pub context: Context,
     pub rounds: u64,
 }
 
@@ -47,9 +37,7 @@ impl<'e> Machine<'e> {
         }
         Machine {
             executable,
-            context: Context { frame, failed: false },
-            book: Book::new(&executable.whole_totals),
-            visits: Vec::new(),
+            context: Context { frame, failed: false, visits: Vec::new(), book: Book::new(&executable.whole_totals) },
             rounds: 0,
         }
     }
@@ -61,22 +49,16 @@ impl<'e> Machine<'e> {
             position += 1;
             match instruction {
                 Instruction::Run(kernel) => kernel(&mut self.context),
-                Instruction::Note(entry) => {
-                    let (frame, visits) = (&self.context.frame, &self.visits);
-                    let depth_outside =
-                        |regions: usize| visits.get(visits.len() - regions).map_or(frame.depth(), |visit| visit.depth);
-                    self.book.enter(entry, frame, depth_outside);
-                }
                 Instruction::Enter(gate) => {
                     let mut visit = Visit { depth: self.context.frame.depth(), wasted: 0 };
                     if admit(&mut self.context.frame, gate, &mut visit) {
-                        self.visits.push(visit)
+                        self.context.visits.push(visit)
                     } else {
                         position = gate.end + 1
                     }
                 }
                 Instruction::Leave(start) => {
-                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.visits.pop()) else {
+                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.context.visits.pop()) else {
                         continue;
                     };
                     if self.context.failed {
@@ -88,7 +70,7 @@ impl<'e> Machine<'e> {
                     }
                     if gate.repeats.is_some() && admit(&mut self.context.frame, gate, &mut visit) {
                         progress.proceed().map_err(|_| Trouble::Cancelled)?;
-                        self.visits.push(visit);
+                        self.context.visits.push(visit);
                         position = start + 1;
                         continue;
                     }
@@ -102,7 +84,7 @@ impl<'e> Machine<'e> {
     }
 
     fn start(&mut self, luck: Luck, first: u64, count: usize) {
-        self.visits.clear();
+        self.context.visits.clear();
         (self.rounds, self.context.failed) = (0, false);
         self.context.frame.start(count);
         let frame = &self.context.frame;

@@ -162,9 +162,14 @@ impl Runner<'_> {
 
     /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
     pub fn book(&mut self, first: u64, accounts: &[usize], calendar: Calendar, progress: &Progress) -> Result<&Book> {
-        self.run_after(|machine| machine.book.open(calendar, accounts), first, accounts.iter().sum(), progress)?;
-        self.machine.book.close();
-        Ok(&self.machine.book)
+        self.run_after(
+            |machine| machine.context.book.open(calendar, accounts),
+            first,
+            accounts.iter().sum(),
+            progress,
+        )?;
+        self.machine.context.book.close();
+        Ok(&self.machine.context.book)
     }
 
     fn run_after(
