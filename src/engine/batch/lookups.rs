@@ -25,7 +25,13 @@ pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors:
     match vectors.arch {
         #[cfg(target_arch = "x86_64")]
         pulp::Arch::V4(simd) if whole && to.width == 4 && reached.len() > 3 && high - low < 128.0 => {
-            by_permuting(simd, to, key, low as i32, &entries(low, high).collect::<Vec<_>>())
+            let array: Vec<f64> = entries(low, high).collect();
+            let kernel = match array.len() {
+                ..=32 => by_permuting::<1>,
+                33..=64 => by_permuting::<2>,
+                _ => by_permuting::<4>,
+            };
+            kernel(simd, to, key, low as i32, &array)
         }
         _ if whole && reached.len() > few_steps * 4 / usize::from(to.width) && keys.high - keys.low < LONGEST_ARRAY => {
             typed!(to, R => from_array::<R>(to, key, keys.low as i32, entries(keys.low, keys.high)))
@@ -38,42 +44,26 @@ pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors:
     }
 }
 
-/// Builds a kernel from what it does to one block.
-fn by_block<K: Pod + Send + Sync, R: Pod + Send + Sync>(
-    to: Register,
-    key: Register,
-    block_of: impl Fn([K; BLOCK]) -> [R; BLOCK] + Send + Sync + 'static,
-) -> Kernel {
+fn by_comparing<K: Number + Pod, R: Number + Pod>(to: Register, key: Register, reached: &[(f64, f64)]) -> Kernel {
+    let first = R::from_f64(reached.first().map_or(0.0, |(_, value)| *value));
+    let later: Vec<(K, R)> =
+        reached.iter().skip(1).map(|(start, value)| (K::from_f64(*start), R::from_f64(*value))).collect();
     let (to, key) = (to.slot::<R>(), key.slot::<K>());
     Box::new(move |Context { frame, .. }| {
         frame.vectors.run(
             #[inline(always)]
             || {
-                let (out, keys) = (frame.cells(to), frame.cells(key));
+                let (out, keys, first, later) = (frame.cells(to), frame.cells(key), first, &later[..]);
                 for block in frame.blocks(to.varies()) {
-                    out.set(block, block_of(keys.get(block)));
+                    let (keys, mut found) = (keys.get(block), [first; BLOCK]);
+                    for &(start, value) in later.iter().map(one_by_one) {
+                        found = each_lane(|lane| if keys[lane] >= start { value } else { found[lane] });
+                    }
+                    out.set(block, found);
                 }
             },
         );
     })
-}
-
-fn by_comparing<K: Number + Pod, R: Number + Pod>(to: Register, key: Register, reached: &[(f64, f64)]) -> Kernel {
-    let first = R::from_f64(reached.first().map_or(0.0, |(_, value)| *value));
-    let later: Vec<(K, R)> =
-        reached.iter().skip(1).map(|(start, value)| (K::from_f64(*start), R::from_f64(*value))).collect();
-    by_block(
-        to,
-        key,
-        #[inline(always)]
-        move |keys: [K; BLOCK]| {
-            let mut found = [first; BLOCK];
-            for &(start, value) in later.iter().map(one_by_one) {
-                found = each_lane(|lane| if keys[lane] >= start { value } else { found[lane] });
-            }
-            found
-        },
-    )
 }
 
 /// `array` starts at the key `low`, and covers every key that a lane at work can have.
@@ -90,33 +80,38 @@ fn from_array<R: Number + Pod>(to: Register, key: Register, low: i32, array: imp
     })
 }
 
-/// AVX-512 picks from 32 entries in one instruction.
+/// AVX-512 picks from a page of 32 entries in one instruction. A fixed number of pages stays in registers.
 #[cfg(target_arch = "x86_64")]
-fn by_permuting(simd: pulp::x86::V4, to: Register, key: Register, low: i32, array: &[f64]) -> Kernel {
+fn by_permuting<const PAGES: usize>(
+    simd: pulp::x86::V4,
+    to: Register,
+    key: Register,
+    low: i32,
+    array: &[f64],
+) -> Kernel {
     use bytemuck::cast;
     let entry = |index: usize| array.get(index).map_or(0, |value| *value as i32);
-    let pages: Vec<[[i32; BLOCK]; 2]> = (0..array.len().div_ceil(32))
-        .map(|page| [0, 1].map(|half| each_lane(|lane| entry(32 * page + BLOCK * half + lane))))
-        .collect();
+    let pages: [[[i32; BLOCK]; 2]; PAGES] =
+        std::array::from_fn(|page| [0, 1].map(|half| each_lane(|lane| entry(32 * page + BLOCK * half + lane))));
     let (ops, high) = (simd.avx512f, low + array.len() as i32 - 1);
-    by_block(
-        to,
-        key,
-        #[inline(always)]
-        move |keys: [i32; BLOCK]| -> [i32; BLOCK] {
-            let within =
-                ops._mm512_min_epi32(ops._mm512_max_epi32(cast(keys), cast([low; BLOCK])), cast([high; BLOCK]));
-            let (mut indices, mut found) = (ops._mm512_sub_epi32(within, cast([low; BLOCK])), cast([0; BLOCK]));
-            for [first, second] in &pages {
-                let reaches = ops._mm512_cmpge_epi32_mask(indices, cast([0; BLOCK]));
-                found = ops._mm512_mask_blend_epi32(
-                    reaches,
-                    found,
-                    ops._mm512_permutex2var_epi32(cast(*first), indices, cast(*second)),
-                );
-                indices = ops._mm512_sub_epi32(indices, cast([32; BLOCK]));
-            }
-            cast(found)
-        },
-    )
+    let (to, key) = (to.slot::<i32>(), key.slot::<i32>());
+    Box::new(move |Context { frame, .. }| {
+        frame.vectors.run(
+            #[inline(always)]
+            || {
+                let (out, keys, pages) = (frame.cells(to), frame.cells(key), pages);
+                let (low, high) = (cast([low; BLOCK]), cast([high; BLOCK]));
+                for block in frame.blocks(to.varies()) {
+                    let within = ops._mm512_min_epi32(ops._mm512_max_epi32(cast(keys.get(block)), low), high);
+                    let (indices, mut found) = (ops._mm512_sub_epi32(within, low), low);
+                    for (page, [first, second]) in pages.into_iter().enumerate() {
+                        let picked = ops._mm512_permutex2var_epi32(cast(first), indices, cast(second));
+                        let reaches = ops._mm512_cmpge_epi32_mask(indices, cast([32 * page as i32; BLOCK]));
+                        found = if page == 0 { picked } else { ops._mm512_mask_blend_epi32(reaches, found, picked) };
+                    }
+                    out.set(block, cast(found));
+                }
+            },
+        );
+    })
 }
