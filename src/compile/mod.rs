@@ -59,7 +59,11 @@ pub struct Compiled {
 impl Compiled {
     /// The totals in a yearly note, in order.
     pub fn noted(&self) -> impl Iterator<Item = &Metric> {
-        self.layout.yearly().filter(|metric| self.program.outputs[metric.output] != Operand::ZERO)
+        self.layout.yearly().filter(|metric| self.is_noted(metric))
+    }
+
+    fn is_noted(&self, metric: &Metric) -> bool {
+        self.program.outputs[metric.output] != Operand::ZERO
     }
 
     /// Whether both give the same results in every career.
@@ -95,9 +99,9 @@ fn drop_all_but_yearly(Compiled { program, layout, .. }: &mut Compiled) {
 }
 
 /// Takes out of the notes the totals that are always 0, which is most ledgers.
-fn drop_empty_totals(Compiled { program, layout, .. }: &mut Compiled) {
-    let is_kept: Vec<bool> = layout.yearly().map(|metric| program.outputs[metric.output] != Operand::ZERO).collect();
-    walk_mut(&mut program.body, &mut |stmt| {
+fn drop_empty_totals(compiled: &mut Compiled) {
+    let is_kept: Vec<bool> = compiled.layout.yearly().map(|metric| compiled.is_noted(metric)).collect();
+    walk_mut(&mut compiled.program.body, &mut |stmt| {
         if let Stmt::Note { values, .. } = stmt {
             let mut is_kept = [&true; 2].into_iter().chain(&is_kept);
             values.retain(|_| is_kept.next() == Some(&true));

@@ -232,6 +232,13 @@ impl Program {
         reads
     }
 
+    /// How many statements write each variable.
+    pub fn writes(&self) -> Vec<u32> {
+        let mut writes = vec![0; self.vars as usize];
+        walk(&self.body, &mut |stmt| stmt.written().into_iter().for_each(|var| writes[var as usize] += 1));
+        writes
+    }
+
     pub fn new_label(&mut self) -> Label {
         self.labels += 1;
         self.labels - 1

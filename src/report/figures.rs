@@ -2,6 +2,7 @@
 
 use crate::scenario::Scenario;
 use crate::stats::{Estimate, Figure, Summary};
+use crate::study::Measure;
 use crate::text::{count, fixed, number, significant};
 
 pub const GAP: &str = "-";
@@ -102,6 +103,11 @@ pub fn unit(metric: &str) -> &'static str {
         "days" | "days_per_success" | "idle_days" => " days",
         _ => "",
     }
+}
+
+/// "4,530 gp", or "7.78% ± 0.05" for a share.
+pub fn amount(measure: &Measure, estimate: Estimate) -> String {
+    if measure.is_share() { percent(estimate) } else { mean(estimate) + unit(&measure.name) }
 }
 
 /// "1,000,000 careers, seed 1".

@@ -1,7 +1,7 @@
 //! The report of `sensitivity`.
 
 use super::chart::{Arrangement, Bar, Bars, Chart, Plot};
-use super::figures::{self, rough, rough_percent, unit};
+use super::figures::{self, rough, rough_percent};
 use super::{Block, Cell, Grid, Report, Table};
 use crate::stats::Estimate;
 use crate::study::sensitivity::{Direction, Effect, Sensitivity};
@@ -17,9 +17,7 @@ pub fn report(study: &Sensitivity) -> Report {
         figures::method(scenario, study.careers),
     );
     (report.tables, report.settings) = (vec![table(study)], scenario.to_toml());
-    let show = |estimate: Estimate| {
-        if measure.is_share() { figures::percent(estimate) } else { figures::mean(estimate) + unit(&measure.name) }
-    };
+    let show = |estimate| figures::amount(measure, estimate);
     let moving: Vec<(&Effect, Estimate, Estimate)> = effects
         .iter()
         .filter_map(|effect| effect.result.as_ref().ok().map(|(value, change)| (effect, *value, *change)))

@@ -105,9 +105,7 @@ fn lead(sweep: &Sweep) -> String {
         .filter_map(|(index, (_, result))| Some((index, result.as_ref().ok()?.measured[0]?.0)))
         .collect();
     values.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
-    let amount = |estimate| {
-        if measure.is_share() { figures::percent(estimate) } else { figures::mean(estimate) + unit(&measure.name) }
-    };
+    let amount = |estimate| figures::amount(measure, estimate);
     let end = |(index, estimate): &(usize, Estimate)| {
         format!("{} at {}", amount(*estimate), Over::describe(&sweep.overs, &sweep.cells[*index].0))
     };

@@ -255,6 +255,7 @@ impl Histogram {
                 .chain(window)
                 .for_each(|(value, count)| counts.push((ordered(value.to_bits() as i64), count)));
         }
+        // Integers sort faster, and leave the distribution nothing to move.
         counts.sort_unstable_by_key(|(rank, _)| *rank);
         let point = |(rank, count): (i64, u64)| (f64::from_bits(ordered(rank) as u64), count as f64);
         let exact = Distribution::new(counts.into_iter().map(point).collect());

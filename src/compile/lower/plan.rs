@@ -275,7 +275,7 @@ impl<'s> Lowerer<'s> {
                     span,
                 )?;
             }
-            None => self.book(Library::EARNED, amount, span),
+            None => self.book(Library::EARNED, amount, span)?,
         }
         Ok(())
     }

@@ -228,22 +228,23 @@ impl<'s> Lowerer<'s> {
                 self.code.op(Op::Sub, &[total, ledger])
             }
         };
-        self.book(item, amount, span);
-        Ok(())
+        self.book(item, amount, span)
     }
 
     /// Adds to a ledger, and to the totals that follow it.
-    pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) {
+    pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
         if item == Library::DAYS {
             let forwards = self.code.op(Op::AtMost, &[Operand::ZERO, amount]);
             self.check_at(span, forwards, amount, "days cannot run backwards, but this adds {}");
         }
         self.earns |= item == Library::EARNED && self.code.reachable;
         let ledger = self.ledger(item);
-        let before = (item == Library::DAYS && self.attempt.is_none()).then(|| self.code.read(ledger));
-        self.code.add(ledger, amount);
-        // A formula such as `when` may spend days too, and a year may end in them.
-        before.into_iter().for_each(|before| self.note_days(vec![(ledger, before)], ledger.into()));
+        let add = |this: &mut Self| {
+            this.code.add(ledger, amount);
+            Ok(())
+        };
+        // Outside a try, a formula such as `when` may spend days too, and a year may end in them.
+        if self.attempt.is_none() { self.booked_by_year(add) } else { add(self) }?;
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
         if self.purpose == Purpose::Solve && matches!(item, Library::GOLD | Library::EARNED) {
@@ -260,6 +261,7 @@ impl<'s> Lowerer<'s> {
             Operand::ZERO,
             &format!("the ledger `{}` becomes infinite here", self.library.name(item)),
         );
+        Ok(())
     }
 }
 

@@ -29,12 +29,10 @@ impl Lowerer<'_> {
     }
 
     /// `before` has the totals that have just changed, with their earlier values.
-    pub fn note_days(&mut self, before: Vec<(Var, Operand)>, last_day: Operand) {
-        if self.purpose == Purpose::Yearly {
-            let first_day = earlier(&before, self.ledger(Library::DAYS).into());
-            self.code.emit(Stmt::Note { id: self.before_tries.len() as u32, values: vec![first_day, last_day] });
-            self.before_tries.push(before);
-        }
+    fn note_days(&mut self, before: Vec<(Var, Operand)>, last_day: Operand) {
+        let first_day = earlier(&before, self.ledger(Library::DAYS).into());
+        self.code.emit(Stmt::Note { id: self.before_tries.len() as u32, values: vec![first_day, last_day] });
+        self.before_tries.push(before);
     }
 
     /// Closes the last year, and gives every note its totals, now that they are all known.

@@ -5,8 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::program::{Operand, Program, Stmt, Var, walk};
 
 pub fn hoist(program: &mut Program) {
-    let mut writes = vec![0_u32; program.vars as usize];
-    walk(&program.body, &mut |stmt| stmt.written().into_iter().for_each(|var| writes[var as usize] += 1));
+    let writes = program.writes();
     visit(&mut program.body, &writes);
 }
 

@@ -38,7 +38,7 @@ use super::Progress;
 use super::single::Single;
 use crate::error::{Error, ErrorKind, Result};
 use crate::program::luck::Luck;
-use crate::program::{Op, Operand, Program, Stmt};
+use crate::program::{Op, Operand, Program, Stmt, walk_mut};
 use assemble::Executable;
 use machine::{Machine, Trouble};
 
@@ -114,6 +114,7 @@ pub struct Batch<'p> {
     vectors: Vectors,
     single: Single<'p>,
     quick: Executable,
+    lanes: usize,
     /// Counts each lane's rounds, for the batches that outlast the quick build.
     careful: OnceLock<Executable>,
 }
@@ -121,12 +122,13 @@ pub struct Batch<'p> {
 impl<'p> Batch<'p> {
     pub fn new(program: &'p Program, luck: Luck, vectors: Vectors) -> Self {
         let quick = Executable::new(program.clone(), program.max_rounds.min(QUICK_ROUNDS), vectors);
-        Batch { program, luck, vectors, single: Single::new(program, luck), quick, careful: OnceLock::new() }
+        let lanes = 1 << (COLUMN_BUDGET / quick.bytes_per_lane()).clamp(BLOCK, MOST_LANES).ilog2();
+        Batch { program, luck, vectors, single: Single::new(program, luck), quick, lanes, careful: OnceLock::new() }
     }
 
     /// The most careers to run at once.
     pub fn lanes(&self) -> usize {
-        1 << (COLUMN_BUDGET / self.quick.bytes_per_lane()).clamp(BLOCK, MOST_LANES).ilog2()
+        self.lanes
     }
 
     pub fn vectors(&self) -> Vectors {
@@ -213,22 +215,18 @@ impl Runner<'_> {
 
 /// The same program, with the limit on rounds spelled out as a counter and a check in each loop.
 fn counting_rounds(program: &Program) -> Program {
-    fn visit(body: &mut [Stmt], counter: u32, program: &mut Program) {
-        for stmt in body {
-            stmt.body_mut().into_iter().for_each(|inner| visit(inner, counter, program));
-            if let Stmt::Loop { body, runaway, .. } = stmt
-                && let Some(fault) = runaway.take()
-            {
-                let within = program.new_var();
-                body.push(Stmt::set(counter, Op::Add, &[counter.into(), Operand::ONE]));
-                body.push(Stmt::set(within, Op::AtMost, &[counter.into(), (program.max_rounds as f64).into()]));
-                body.push(Stmt::Check { holds: within.into(), fault, shown: Operand::ZERO });
-            }
-        }
-    }
     let mut program = program.clone();
     let (mut body, counter) = (std::mem::take(&mut program.body), program.new_var());
-    visit(&mut body, counter, &mut program);
+    walk_mut(&mut body, &mut |stmt| {
+        if let Stmt::Loop { body, runaway, .. } = stmt
+            && let Some(fault) = runaway.take()
+        {
+            let within = program.new_var();
+            body.push(Stmt::set(counter, Op::Add, &[counter.into(), Operand::ONE]));
+            body.push(Stmt::set(within, Op::AtMost, &[counter.into(), (program.max_rounds as f64).into()]));
+            body.push(Stmt::Check { holds: within.into(), fault, shown: Operand::ZERO });
+        }
+    });
     body.insert(0, Stmt::set(counter, Op::Copy, &[Operand::ZERO]));
     Program { body, ..program }
 }

@@ -18,7 +18,7 @@ pub struct Crossing<'c> {
 /// Has `N` cells in a row, the last of which may be unused.
 pub struct Page<T, const N: usize> {
     /// The position in a note of each cell's total.
-    pub totals: Vec<usize>,
+    totals: Vec<usize>,
     /// The rows, from `start` on, where none straddles a cache line.
     cells: Vec<f64>,
     start: usize,

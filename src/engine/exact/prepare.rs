@@ -19,12 +19,7 @@ impl Prepared {
     pub fn new(program: &Program) -> Self {
         let mut program = program.clone();
         super::cap::cap_totals(&mut program);
-        let mut reads = count_reads(&program.body);
-        program.outputs.iter().filter_map(|output| output.var()).for_each(|var| *reads.entry(var).or_default() += 1);
-        let mut writes = FxHashMap::<Var, u32>::default();
-        walk(&program.body, &mut |stmt| {
-            stmt.written().into_iter().for_each(|var| *writes.entry(var).or_default() += 1)
-        });
+        let (reads, writes) = (program.reads(), program.writes());
         delay_rolls(&mut program.body, &reads, &writes);
         let liveness = Liveness::of_pruned(&mut program);
         let outputs: FxHashSet<Var> = program.outputs.iter().filter_map(|output| output.var()).collect();
@@ -68,9 +63,10 @@ fn count_reads(body: &[Stmt]) -> FxHashMap<Var, u32> {
 }
 
 /// Moves each roll, with what follows from it alone, down to its first use. Until then it multiplies no states.
-fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &FxHashMap<Var, u32>, writes: &FxHashMap<Var, u32>) {
+fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &[u32], writes: &[u32]) {
     let reads_here = count_reads(body);
-    let can_wait = |var: &Var| writes[var] == 1 && reads_here.get(var) == all_reads.get(var);
+    let can_wait =
+        |var: &Var| writes[*var as usize] == 1 && *reads_here.get(var).unwrap_or(&0) == all_reads[*var as usize];
     let (mut waiting, mut group_of) = (Vec::<Vec<Stmt>>::new(), FxHashMap::<Var, usize>::default());
     for mut stmt in std::mem::take(body) {
         let vars: Vec<Var> = stmt.reads().collect();
