@@ -100,6 +100,7 @@ struct Details {
     message: String,
     place: Option<Place>,
     hints: Vec<String>,
+    is_unknown_mean: bool,
 }
 
 impl Error {
@@ -108,7 +109,25 @@ impl Error {
     }
 
     pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), place: None, hints: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            place: None,
+            hints: Vec::new(),
+            is_unknown_mean: false,
+        }))
+    }
+
+    /// An exact mean that cannot be settled. Sampling may do, and other settings may well be solved.
+    pub(crate) fn unknown_mean(message: &str) -> Self {
+        let mut error = Self::of_kind(ErrorKind::TooBigToSolve, message);
+        error.0.is_unknown_mean = true;
+        error
+    }
+
+    /// Whether a study can go on without the run that met this error.
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.kind(), ErrorKind::BadInput | ErrorKind::Runaway) || self.0.is_unknown_mean
     }
 
     pub(crate) fn failed(doing: impl fmt::Display, cause: impl fmt::Display) -> Self {

@@ -53,6 +53,9 @@ pub mod cli;
 #[allow(missing_docs)]
 pub mod fuzz;
 
+#[cfg(test)]
+mod testing;
+
 pub use engine::Progress;
 pub use error::{Error, ErrorKind, Result};
 pub use polars;

@@ -50,7 +50,8 @@ pub fn fixed(value: f64, decimals: usize) -> String {
 pub fn significant(value: f64, digits: i32) -> String {
     let decimals = if value == 0.0 { 0 } else { digits - 1 - value.abs().log10().floor().clamp(-99.0, 99.0) as i32 };
     if decimals > 14 {
-        return format!("{value:.1e}");
+        let rounded = format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value);
+        return format!("{rounded:e}");
     }
     let text = fixed(value, decimals.max(0) as usize);
     if text.contains('.') && !text.contains('e') {
@@ -67,7 +68,11 @@ pub fn number(value: f64) -> String {
 
 /// A number as the language would read it back: "1500", "0.3".
 pub fn literal(value: f64) -> String {
-    significant(value, 12).replace(',', "")
+    if (1e18..f64::INFINITY).contains(&value.abs()) {
+        format!("{value:e}")
+    } else {
+        significant(value, 12).replace(',', "")
+    }
 }
 
 /// "1 career", "2,000 careers".

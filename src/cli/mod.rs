@@ -4,6 +4,8 @@ mod arguments;
 mod authoring;
 mod commands;
 mod flags;
+mod folder;
+mod manifest;
 mod output;
 mod studies;
 

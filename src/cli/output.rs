@@ -8,10 +8,11 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::{Format, OutputFlags};
+use super::folder::Folder;
 use crate::engine::Progress;
 use crate::error::{Error, Result};
-use crate::report::folder::{self, Folder};
-use crate::report::{Report, Style, to_markdown, to_terminal};
+use crate::lang::files_read;
+use crate::report::{self, Report, Style, to_markdown, to_terminal};
 use crate::text::{command_line, printable};
 
 /// Work that ends sooner than this never shows a bar.
@@ -40,14 +41,18 @@ pub fn print(bytes: &[u8]) -> Result<()> {
 
 /// Checks the folder, does the work with a progress bar, and delivers its report. `files` are those that it may write.
 pub fn deliver(flags: &OutputFlags, files: &[&str], work: impl FnOnce(&Progress) -> Result<Report>) -> Result<()> {
-    let folder = flags.out.as_deref().map(|path| Folder::open(path, files)).transpose()?;
+    let folder = flags.out.as_deref().map(|path| Folder::open(path, files, &files_read())).transpose()?;
     let mut report = with_progress(work)?;
     if flags.out.is_some() || flags.format == Some(Format::Markdown) {
         report.command = repeating_command();
     }
     if let Some(folder) = &folder {
-        let files = folder::files(&report)?;
-        uninterrupted(|| folder.write(&files))?;
+        let files = report::files(&report)?;
+        for (input, instead) in uninterrupted(|| folder.write(files))? {
+            report
+                .notes
+                .push(format!("The folder's {input} is an input, and stays as it was; the new one is {instead}."));
+        }
     }
     let style = Style { colour: wants_colour(stdout().is_terminal()), details: flags.format.is_some() };
     let results = match flags.format {
@@ -90,7 +95,7 @@ fn repeating_command() -> String {
     command_line(&kept)
 }
 
-/// Ctrl-C ends the process at once, except during `work`, which it waits for.
+/// Ctrl-C or SIGTERM ends the process at once, except during `work`, which it waits for.
 fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     static BUSY: AtomicBool = AtomicBool::new(true);
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);

@@ -149,7 +149,7 @@ impl Solve {
         deliver(&self.study.target.common.output, &report::solve::FILES, |progress| {
             let solved =
                 solve::solve(&scenario, &self.setting, &self.goal, self.between.as_deref(), &method, progress)?;
-            out_of_reach = (!solved.is_reached).then(|| Error::of_kind(ErrorKind::Failed, solved.sentence()));
+            out_of_reach = solved.answers.is_empty().then(|| Error::of_kind(ErrorKind::Failed, solved.sentence()));
             Ok(report::solve::report(&solved))
         })?;
         out_of_reach.map_or(Ok(()), Err)
@@ -215,8 +215,17 @@ impl Price {
             &read_bytes(self.file.as_ref(), MAX_BYTES)?,
             Reading { recipes, has_default, columns: self.column, decimal },
         )?;
-        let (terms, mut all_failed) =
-            (Terms { overs, batch: self.batch, wage: self.wage, markup: self.markup, exact: self.exact }, None);
+        let (terms, mut all_failed) = (
+            Terms {
+                overs,
+                batch: self.batch,
+                wage: self.wage,
+                markup: self.markup,
+                exact: self.exact,
+                most_careers: self.common.careers.unwrap_or(price::MOST_CAREERS),
+            },
+            None,
+        );
         deliver(&self.common.output, &report::price::FILES, |progress| {
             let prices = price::price(catalogue, terms, progress)?;
             all_failed = prices.costs[0]

@@ -54,6 +54,10 @@ pub struct StepLayout {
     pub outcomes: Vec<(String, bool)>,
     /// Why the step can end as `unable`, and the output that counts each reason.
     pub reasons: Vec<(String, usize)>,
+    /// The output that counts the successes which the step's watched outcome came before.
+    pub after_watched: Option<usize>,
+    /// Whether the step takes in money.
+    pub earns: bool,
 }
 
 impl StepLayout {

@@ -4,7 +4,7 @@ mod layout;
 mod lower;
 mod optimize;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use layout::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
 pub use lower::{lower, outcomes_of, takes_list, verify};
@@ -53,7 +53,7 @@ pub struct Compiled {
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
     /// Those that it mentions only behind a condition that settings rule out, with that condition.
-    pub ruled_out: Vec<(ItemId, String)>,
+    pub ruled_out: BTreeMap<ItemId, String>,
 }
 
 impl Compiled {

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::error::Result;
+use crate::error::Error;
 use crate::program::dice::Dice;
-use crate::program::{FaultId, Label, Op, Operand, Program, Stmt};
+use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Stmt};
 
 /// A variable, or one of the constants that follow them.
 pub type Register = usize;
@@ -24,6 +24,19 @@ pub enum Stop<'p> {
     Repeat { label: Label, head: usize, runaway: Option<FaultId> },
     Note { id: u32, values: Vec<Register> },
     End,
+}
+
+/// A check that a career has failed.
+#[derive(Debug)]
+pub(crate) struct Failure<'p> {
+    pub fault: &'p Fault,
+    shown: f64,
+}
+
+impl From<Failure<'_>> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.fault.error(failure.shown)
+    }
 }
 
 pub struct Flat<'p> {
@@ -104,27 +117,28 @@ impl<'p> Flat<'p> {
         }
     }
 
-    /// Runs from `at` to the next stop, and returns its position. `on_set` hears of each assignment.
+    /// Runs from `at` to the next stop, and returns its position. `on_set` hears of each assignment, by its
+    /// position, and may change the value.
     #[inline(always)]
     pub fn advance(
         &self,
         mut at: usize,
         registers: &mut [f64],
-        mut on_set: impl FnMut(Register, &[Register; 3]),
-    ) -> Result<(usize, &Stop<'p>)> {
+        mut on_set: impl FnMut(usize, Register, &[Register; 3], &mut f64),
+    ) -> Result<(usize, &Stop<'p>), Failure<'p>> {
         loop {
             match &self.code[at] {
                 Instruction::Set { to, op, args } => {
                     registers[*to] =
                         self.program.apply(*op, [registers[args[0]], registers[args[1]], registers[args[2]]]);
-                    on_set(*to, args);
+                    on_set(at, *to, args, &mut registers[*to]);
                 }
                 Instruction::JumpIf { condition, target } if registers[*condition] != 0.0 => {
                     at = *target;
                     continue;
                 }
                 Instruction::Check { holds, fault, shown } if registers[*holds] == 0.0 => {
-                    return Err(self.program.faults[*fault as usize].error(registers[*shown]));
+                    return Err(Failure { fault: &self.program.faults[*fault as usize], shown: registers[*shown] });
                 }
                 Instruction::Stop(stop) => return Ok((at, stop)),
                 Instruction::JumpIf { .. } | Instruction::Check { .. } => {}

@@ -4,6 +4,7 @@ pub mod batch;
 pub mod exact;
 mod flat;
 mod progress;
+pub mod rare;
 pub mod single;
 #[cfg(test)]
 mod tests;

@@ -9,6 +9,8 @@ use crate::program::luck::{self, Luck};
 /// Follows a career as it runs.
 pub trait Witness {
     fn set(&mut self, _to: Register, _from: &[Register; 3]) {}
+    /// The instruction at this position has worked out or rolled a value, which the witness may change.
+    fn overrule(&mut self, _at: usize, _value: &mut f64) {}
     fn rolled(&mut self, _dice: f64) {}
     fn note(&mut self, _id: u32, _values: &[Register], _registers: &[f64]) {}
 }
@@ -23,6 +25,10 @@ pub struct Single<'p> {
 impl<'p> Single<'p> {
     pub fn new(program: &'p Program, luck: Luck) -> Self {
         Single { flat: Flat::new(program), luck }
+    }
+
+    pub(super) fn flat(&self) -> &Flat<'p> {
+        &self.flat
     }
 
     pub fn registers(&self) -> usize {
@@ -43,12 +49,16 @@ impl<'p> Single<'p> {
         let (mut rounds, mut rounds_since_entry) = (0, vec![0; program.labels as usize]);
         let (mut next, mut pool) = (0, Vec::new());
         loop {
-            let (at, stop) = flat.advance(next, &mut registers, |to, from| witness.set(to, from))?;
+            let (at, stop) = flat.advance(next, &mut registers, |at, to, from, value| {
+                witness.set(to, from);
+                witness.overrule(at, value);
+            })?;
             next = at + 1;
             match *stop {
                 Stop::Seed { stream, name } => streams[stream] = luck::stream(career, name),
                 Stop::Roll { to, stream, dice, count, sides } => {
                     registers[to] = dice.roll(registers[count], registers[sides], &mut streams[stream], &mut pool);
+                    witness.overrule(at, &mut registers[to]);
                     witness.rolled(if *dice == Dice::Chance { 1.0 } else { registers[count] });
                 }
                 Stop::Enter(label) => rounds_since_entry[label as usize] = 0,

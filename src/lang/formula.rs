@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Operator, Usage};
-use super::parser;
+use super::{Scale, parser};
 use crate::error::{Place, Result, Source, Span};
+use crate::program::dice::Modifier;
 use crate::text::literal;
 
 /// Where a value was typed.
@@ -62,8 +63,16 @@ impl Formula {
         self.place.text()
     }
 
-    /// Refuses what would run, but not as the user meant. `default` is the plain number that the setting has as shipped.
-    pub fn refuse_slips(&self, default: Option<(f64, bool)>) -> Result<()> {
+    /// Whether it was read as one amount with thousands marks, none of which a 0 gives away.
+    pub fn could_be_a_list(&self) -> bool {
+        self.expr.plain_number().is_some()
+            && self.text().ends_with(|last: char| last.is_ascii_digit())
+            && self.text().contains(',')
+            && !self.text().contains(",0")
+    }
+
+    /// Refuses what would run, but not as the user meant. `scale` is that of the setting, where it is known.
+    pub fn refuse_slips(&self, scale: Option<Scale>) -> Result<()> {
         let typed = self.text();
         let name = self.place.source.setting.as_deref().unwrap_or("this");
         if typed.len() > 1 && typed.bytes().all(|digit| digit == b'0') {
@@ -83,18 +92,74 @@ impl Formula {
                 .error(format!("`{typed}` looks like a range, but would be read as a subtraction"))
                 .hint(format!("`{name}` takes one value, such as `{low}`, or dice")));
         }
-        match (default, self.expr.plain_number()) {
-            (Some((_, true)), Some((value, false))) if value.abs() > 1.0 => Err(self
-                .place
-                .error(format!("`{name}` is a share, so {typed} would mean {}%", literal(value * 100.0)))
-                .hint(format!("did you mean `{typed}%`?"))),
-            // A default such as 0.25 may well be a share.
-            (Some((usual, false)), Some((value, true))) if usual <= 0.0 || usual >= 1.0 => Err(self
-                .place
-                .error(format!("`{name}` is a plain number, so {typed} would mean {}", literal(value)))
-                .hint(format!("did you mean `{}`?", typed.trim_end_matches('%')))),
-            _ => Ok(()),
+        scale.map_or(Ok(()), |scale| self.refuse_other_scale(&self.expr, name, scale))
+    }
+
+    /// Looks at each number that is added in or chosen, but at no factor: `cost * 110%` is a plain number.
+    fn refuse_other_scale(&self, expr: &Expr, name: &str, scale: Scale) -> Result<()> {
+        let place = self.place.source.place(expr.span);
+        let typed = place.text();
+        let parts: Vec<&Expr> = match (&expr.kind, scale, expr.plain_number()) {
+            (_, Scale::Share, Some((value, false))) if value.abs() > 1.0 => {
+                return Err(place
+                    .error(format!("`{name}` is a share, so {typed} would mean {}%", literal(value * 100.0)))
+                    .hint(format!("did you mean `{typed}%`?")));
+            }
+            (_, Scale::Plain, Some((value, true))) => {
+                return Err(place
+                    .error(format!("`{name}` is a plain number, so {typed} would mean {}", literal(value)))
+                    .hint(format!("did you mean `{}`?", typed.trim_end_matches('%'))));
+            }
+            (ExprKind::Chain(first, rest), ..) if matches!(rest[0].0, Operator::Add | Operator::Subtract) => {
+                std::iter::once(&**first).chain(rest.iter().map(|(_, term)| term)).collect()
+            }
+            (ExprKind::If(arms, otherwise), ..) => arms.iter().map(|(_, value)| value).chain([&**otherwise]).collect(),
+            _ => Vec::new(),
+        };
+        parts.into_iter().try_for_each(|part| self.refuse_other_scale(part, name, scale))
+    }
+
+    /// Refuses `10d10>=8`, which many dice rollers read as a count of successes, where a number may be meant.
+    pub fn refuse_unclear_pool(&self) -> Result<()> {
+        let ExprKind::Chain(left, rest) = &self.expr.kind else { return Ok(()) };
+        let (Some(pool), [(operator, right)]) = (last_term(left), rest.as_slice()) else { return Ok(()) };
+        let ExprKind::Dice(dice) = &pool.kind else { return Ok(()) };
+        let source = &self.place.source;
+        let (roll, target) = (source.slice(pool.span), source.slice(right.span));
+        let sign = &source.text[pool.span.end..right.span.start];
+        let is_bracketed = dice.sides.span.end < pool.span.end && roll.ends_with(')');
+        let counted = match (operator, right.plain_number()) {
+            _ if sign.starts_with(char::is_whitespace) || is_bracketed => return Ok(()),
+            (Operator::AtLeast, _) => format!(">={target}"),
+            (Operator::AtMost, _) => format!("<={target}"),
+            (Operator::Equal, _) => format!("={target}"),
+            (Operator::Greater, Some((face, _))) => format!(">={}", face + 1.0),
+            (Operator::Less, Some((face, _))) => format!("<={}", face - 1.0),
+            _ => return Ok(()),
+        };
+        let total = format!("`{roll} {} {target}` tests the total", sign.trim());
+        let error =
+            source.place(pool.span.to(right.span)).error("this means different things in different dice rollers");
+        if dice.modifiers.contains(&Modifier::Explode) {
+            return Err(error.hint(format!("{total}, and a die here explodes on its top face alone")));
         }
+        let count = dice.count.as_ref().map_or(Some(1.0), |count| Some(count.plain_number()?.0));
+        let kept = |count: usize| {
+            dice.modifiers.iter().fold(count, |count, modifier| modifier.kept(count).map_or(count, |kept| kept.len()))
+        };
+        let is_counted = matches!(dice.modifiers.last(), Some(Modifier::CountSuccesses(_)));
+        if is_counted || count.is_some_and(|count| kept(count as usize) == 1) {
+            return Ok(());
+        }
+        Err(error.hint(format!("`{roll}cs{counted}` counts the dice that succeed, and {total}")))
+    }
+}
+
+/// The operand at the right end of a sum or a product.
+fn last_term(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Chain(_, rest) => last_term(&rest.last()?.1).filter(|last| last.span.end == expr.span.end),
+        _ => Some(expr),
     }
 }
 

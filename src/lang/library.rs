@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::ast::{Accepts, AcceptsKind, Body, Declaration, Expr, ExprKind, Kind, Name, Param, Rulebook};
+use super::ast::{Accepts, AcceptsKind, Body, Declaration, Kind, Name, Param, Rulebook};
 use super::parser;
 use super::shelf::Shelf;
 use crate::error::{Error, Result, Source};
@@ -407,20 +407,5 @@ impl Library {
 
     pub fn choice_names(&self) -> &[String] {
         &self.symbols
-    }
-
-    /// The plain number behind a default, following one rule that names another.
-    pub fn plain_default<'l>(&'l self, mut default: &'l Expr, owner: Version) -> Option<(f64, bool)> {
-        let mut book = owner.book;
-        for _ in 0..MAX_USE_DEPTH {
-            let ExprKind::Name(reference) = &default.kind else { break };
-            let named = self.find_where(Scope::Book(book), reference.qualifier.as_deref(), &reference.name, |kind| {
-                kind == Kind::Rule
-            });
-            let version = self.version(named.ok()??, 0);
-            let Body::Value(value) = &version.declaration.body else { break };
-            (default, book) = (value, version.book);
-        }
-        default.plain_number()
     }
 }

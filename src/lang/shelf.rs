@@ -1,9 +1,9 @@
 //! Where the text of rulebooks comes from: the binary, the disk, or a bundle that stands in for the disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use include_dir::{Dir, include_dir};
 
@@ -80,8 +80,16 @@ impl Shelf {
     }
 }
 
+static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Every file of the user's that this process has read, which it must never write over.
+pub fn files_read() -> Vec<PathBuf> {
+    FILES_READ.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+}
+
 /// A user's file, refused once it passes `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    FILES_READ.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
     let mut bytes = Vec::new();
     std::fs::File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))

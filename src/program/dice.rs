@@ -7,8 +7,8 @@ use super::{Range, luck};
 
 pub const MAX_DICE: f64 = 1_000.0;
 pub const MAX_SIDES: f64 = 1_000_000.0;
-/// Even a d2 explodes more often than this less than once in 10^60 rolls.
-const MOST_EXPLOSIONS: f64 = 200.0;
+/// A die's range covers its explosions down to a probability of one in 2 to this power, where doubles end.
+const EXPLOSION_BITS: f64 = 1030.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dice {
@@ -51,6 +51,8 @@ pub enum Modifier {
     Explode,
     AtLeast(u32),
     AtMost(u32),
+    /// Each die counts 1 if it shows one of these faces, and otherwise 0. No modifier follows it.
+    CountSuccesses(Faces),
 }
 
 impl Modifier {
@@ -89,6 +91,7 @@ impl Modifier {
             }
             Modifier::AtLeast(least) => value.max(least.into()),
             Modifier::AtMost(most) => value.min(most.into()),
+            Modifier::CountSuccesses(faces) => faces.contain(value).into(),
             _ => value,
         }
     }
@@ -128,18 +131,18 @@ pub fn roll_pool(
 impl Dice {
     /// One roll, from the stream in `state`. `pool` is scratch space.
     pub fn roll(&self, count: f64, sides: f64, state: &mut u64, pool: &mut Vec<u64>) -> f64 {
-        let mut next_bits = || {
+        let next_bits = |state: &mut u64| {
             let bits;
             (*state, bits) = luck::draw(*state);
             bits
         };
         match self {
-            Dice::Chance => luck::happens(next_bits(), count).into(),
+            Dice::Chance => luck::happens(next_bits(state), *state, count).into(),
             // Whatever a batch passes for a lane that has already failed a check, the roll must end.
             Dice::Pool(modifiers) => {
                 let fewest_sides = if modifiers.contains(&Modifier::Explode) { 2 } else { 1 };
                 let (count, sides) = (count.min(MAX_DICE) as u32, (sides.min(MAX_SIDES) as u32).max(fewest_sides));
-                roll_pool(modifiers, count, sides, &mut |sides| luck::face(next_bits(), sides), pool)
+                roll_pool(modifiers, count, sides, &mut |sides| luck::face(next_bits(state), sides), pool)
             }
         }
     }
@@ -151,14 +154,16 @@ impl Dice {
         let within = |value: f64, least, most| value.round().clamp(least, most);
         let mut counts = [count.low, count.high].map(|count| within(count, 0.0, MAX_DICE) as usize);
         let top = within(sides.high, 1.0, MAX_SIDES);
+        let most_explosions = (EXPLOSION_BITS / f64::from((within(sides.low, 2.0, MAX_SIDES) as u32).ilog2())).ceil();
         let (mut low, mut high) = (1.0_f64, top);
         for modifier in modifiers.iter() {
             counts = counts.map(|count| modifier.kept(count).map_or(count, |kept| kept.len()));
             (low, high) = match *modifier {
                 Modifier::RerollOnce(_) | Modifier::RerollUntil(_) => (low.min(1.0), high.max(top)),
-                Modifier::Explode => (low, high.max(top * MOST_EXPLOSIONS)),
+                Modifier::Explode => (low, high.max(top * most_explosions)),
                 Modifier::AtLeast(least) => (low.max(least.into()), high.max(least.into())),
                 Modifier::AtMost(most) => (low.min(most.into()), high.min(most.into())),
+                Modifier::CountSuccesses(_) => (0.0, 1.0),
                 Modifier::Keep(..) | Modifier::Drop(..) => (low, high),
             };
         }

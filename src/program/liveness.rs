@@ -1,70 +1,6 @@
 //! Which variables still matter at each point of a program, and the removal of what never does.
 
-use super::{CAREER, Label, Op, Operand, Program, Stmt, Var};
-
-/// Sorted. Few variables are live at once, however long the program.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct VarSet(Vec<Var>);
-
-impl VarSet {
-    pub fn contains(&self, var: Var) -> bool {
-        self.0.binary_search(&var).is_ok()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = Var> {
-        self.0.iter().copied()
-    }
-
-    pub fn insert(&mut self, var: Var) {
-        if let Err(index) = self.0.binary_search(&var) {
-            self.0.insert(index, var);
-        }
-    }
-
-    pub fn absorb(&mut self, other: &VarSet) {
-        self.0.extend(&other.0);
-        self.0.sort();
-        self.0.dedup();
-    }
-}
-
-/// The set that a pass works on, in which each change takes constant time.
-struct Live {
-    members: Vec<Var>,
-    /// Each member's index. What stands here for other variables means nothing.
-    index: Vec<u32>,
-}
-
-impl Live {
-    fn contains(&self, var: Var) -> bool {
-        self.members.get(self.index[var as usize] as usize) == Some(&var)
-    }
-
-    fn insert(&mut self, var: Var) {
-        if !self.contains(var) {
-            self.index[var as usize] = self.members.len() as u32;
-            self.members.push(var);
-        }
-    }
-
-    fn remove(&mut self, var: Var) -> bool {
-        let (was_live, index) = (self.contains(var), self.index[var as usize]);
-        if was_live {
-            self.index[self.members[self.members.len() - 1] as usize] = index;
-            self.members.swap_remove(index as usize);
-        }
-        was_live
-    }
-
-    fn absorb(&mut self, set: &VarSet) {
-        set.iter().for_each(|var| self.insert(var));
-    }
-
-    /// Leaves `set` unsorted.
-    fn save_in(&self, set: &mut VarSet) {
-        set.0.clone_from(&self.members);
-    }
-}
+use super::{CAREER, Label, Op, Operand, Program, Stmt, VarSet};
 
 pub struct Liveness {
     after: Vec<VarSet>,
@@ -74,17 +10,9 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    /// Removes every statement whose result nothing needs.
-    pub fn prune(program: &mut Program) {
-        Analysis::prune(program);
-    }
-
-    /// As [`Self::prune`], and tells what is live in the rest.
-    pub fn of_pruned(program: &mut Program) -> Liveness {
-        let mut found = Analysis::prune(program);
-        let sets = found.after.iter_mut().chain(&mut found.loop_heads).chain(&mut found.before_rolls);
-        sets.for_each(|set| set.0.sort_unstable());
-        found
+    /// Removes every statement whose result nothing needs, and tells what is live in the rest.
+    pub fn prune(program: &mut Program) -> Liveness {
+        Analysis::prune(program)
     }
 
     pub fn after(&self, label: Label) -> &VarSet {
@@ -104,7 +32,7 @@ impl Liveness {
 /// Goes through a program backwards, until the sets at the heads of its loops stop growing.
 struct Analysis {
     found: Liveness,
-    live: Live,
+    live: VarSet,
     has_grown: bool,
     is_last_pass: bool,
 }
@@ -114,14 +42,13 @@ impl Analysis {
         let empty = || vec![VarSet::default(); program.labels as usize];
         let mut analysis = Analysis {
             found: Liveness { after: empty(), loop_heads: empty(), before_rolls: Vec::new() },
-            live: Live { members: Vec::new(), index: vec![0; program.vars as usize] },
+            live: VarSet::default(),
             has_grown: true,
             is_last_pass: false,
         };
         while !analysis.is_last_pass {
             analysis.is_last_pass = !std::mem::take(&mut analysis.has_grown);
-            analysis.live.members.clear();
-            program.outputs.iter().filter_map(|output| output.var()).for_each(|var| analysis.live.insert(var));
+            analysis.live = program.outputs.iter().filter_map(|output| output.var()).collect();
             analysis.visit(&mut program.body);
         }
         analysis.found
@@ -155,25 +82,22 @@ impl Analysis {
             Stmt::Check { .. } | Stmt::Note { .. } => true,
             Stmt::Exit { from, condition, onward } => {
                 if *condition == Operand::ONE {
-                    self.live.members.clear();
+                    self.live = VarSet::default();
                 } else if self.is_last_pass {
-                    self.live.save_in(&mut self.found.after[*onward as usize]);
+                    self.found.after[*onward as usize] = self.live.clone();
                 }
                 self.live.absorb(&self.found.after[*from as usize]);
                 true
             }
             Stmt::Block { label, body } => {
-                self.live.save_in(&mut self.found.after[*label as usize]);
+                self.found.after[*label as usize] = self.live.clone();
                 self.visit(body)
             }
             Stmt::Loop { label, body, .. } => {
-                self.live.save_in(&mut self.found.after[*label as usize]);
-                self.live.members.clear();
-                self.live.absorb(&self.found.loop_heads[*label as usize]);
+                let head = self.found.loop_heads[*label as usize].clone();
+                self.found.after[*label as usize] = std::mem::replace(&mut self.live, head);
                 self.visit(body);
-                let head = &mut self.found.loop_heads[*label as usize];
-                self.has_grown |= head.0.len() != self.live.members.len();
-                self.live.save_in(head);
+                self.has_grown |= self.found.loop_heads[*label as usize].absorb(&self.live);
                 true
             }
         };
@@ -183,7 +107,9 @@ impl Analysis {
                 Stmt::Seed { .. } => self.live.insert(CAREER),
                 Stmt::Roll { stream, .. } => {
                     self.live.insert(*stream);
-                    self.found.before_rolls.extend(self.is_last_pass.then(|| VarSet(self.live.members.clone())));
+                    if self.is_last_pass {
+                        self.found.before_rolls.push(self.live.clone());
+                    }
                 }
                 _ => {}
             }
@@ -193,7 +119,7 @@ impl Analysis {
 }
 
 /// Rewrites `t = a + b; x = t` as `x = a + b` where `t` has no other use. True if the copy is to go.
-fn merge_copy(pair: &mut [Stmt], live: &Live) -> bool {
+fn merge_copy(pair: &mut [Stmt], live: &VarSet) -> bool {
     match pair {
         [Stmt::Set { to: temporary, .. }, Stmt::Set { to, op: Op::Copy, args: [Operand::Var(from), ..] }]
             if from == temporary && !live.contains(*from) =>

@@ -66,9 +66,34 @@ pub fn face(bits: u32, sides: u32) -> u32 {
     (((u64::from(bits) * u64::from(sides)) >> 32) as u32).wrapping_add(1)
 }
 
+/// How many values 32 bits have.
+const DRAWS: f64 = 4_294_967_296.0;
+/// 32 bits give any chance that is further than this from 0 and from 1 to within one part in 65,536.
+const FINEST_COARSE_CHANCE: f64 = 1.0 / 65_536.0;
+
+/// Whether a draw meets a chance. `state` is the stream's after the draw.
+pub fn happens(bits: u32, state: u64, probability: f64) -> bool {
+    if !is_fine(probability) || !is_on_the_line(bits, probability) {
+        return is_below(bits, probability);
+    }
+    let finer_bits = (mix(state) >> 11) as f64 / (1_u64 << 53) as f64;
+    finer_bits < probability * DRAWS - f64::from(bits)
+}
+
+/// Whether a chance is so near to 0 or to 1 that a draw on the line needs more bits to settle it.
+pub fn is_fine(probability: f64) -> bool {
+    probability.min(1.0 - probability) < FINEST_COARSE_CHANCE
+}
+
+/// The same as [`happens`] for any draw that is not on the line.
 #[inline(always)]
-pub fn happens(bits: u32, probability: f64) -> bool {
-    f64::from(bits) < probability * 4_294_967_296.0
+pub fn is_below(bits: u32, probability: f64) -> bool {
+    f64::from(bits) < probability * DRAWS
+}
+
+#[inline(always)]
+pub fn is_on_the_line(bits: u32, probability: f64) -> bool {
+    is_below(bits, probability) & (f64::from(bits) + 1.0 > probability * DRAWS)
 }
 
 #[cfg(test)]
@@ -88,6 +113,17 @@ mod tests {
         (1..=256_000).map(pair).for_each(|(first, second)| counts[16 * first + second] += 1.0);
         let chi_square: f64 = counts.iter().map(|count| (count - 1000.0).powi(2) / 1000.0).sum();
         assert!((160.0..370.0).contains(&chi_square), "{chi_square}");
+    }
+
+    /// One draw in 2^32 is on the line, and its share of the chance must come true.
+    #[test]
+    fn a_chance_finer_than_one_draw_is_met_as_often_as_it_says() {
+        for (bits, probability, share) in
+            [(0, 0.25 / DRAWS, 0.25), (7, 7.5 / DRAWS, 0.5), (u32::MAX, 1.0 - 0.125 / DRAWS, 0.875)]
+        {
+            let met = (0..100_000).filter(|state| happens(bits, *state, probability)).count();
+            assert!((met as f64 / 1e5 - share).abs() < 0.008, "{met} for {share}");
+        }
     }
 
     #[test]

@@ -10,6 +10,7 @@ mod op;
 mod range;
 mod ranges;
 mod steps;
+mod var_set;
 
 use std::slice::from_ref;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use op::{Number, Op, SLACK};
 pub use range::Range;
 pub use ranges::ranges;
 pub use steps::Steps;
+pub use var_set::VarSet;
 
 use crate::error::{Error, ErrorKind, Place};
 use crate::text;
@@ -188,18 +190,26 @@ pub struct Fault {
     pub place: Place,
     /// `{}` stands for the value that the check shows.
     pub message: String,
-    /// For a loop that does not end: where to look for the cause.
-    pub runaway: Option<&'static str>,
+    pub kind: FaultKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum FaultKind {
+    Mistake,
+    /// A number is too large.
+    Overflow,
+    /// A loop does not end. The text says where to look for the cause.
+    Runaway(&'static str),
 }
 
 impl Fault {
     pub fn error(&self, shown: f64) -> Error {
         let message = self.message.replacen("{}", &text::significant(shown, 10), 1);
-        match self.runaway {
-            Some(hint) => Error::of_kind(ErrorKind::Runaway, message)
+        match self.kind {
+            FaultKind::Runaway(hint) => Error::of_kind(ErrorKind::Runaway, message)
                 .at(self.place.clone())
                 .hint(format!("{hint}; if it really needs so many rounds, raise --max-rounds")),
-            None => self.place.error(message),
+            FaultKind::Mistake | FaultKind::Overflow => self.place.error(message),
         }
     }
 }
@@ -245,7 +255,9 @@ impl Program {
     }
 
     pub fn new_table(&mut self, steps: Steps) -> Op {
-        let index = self.tables.iter().rposition(|table| **table == steps).unwrap_or_else(|| {
+        // Sharing a recent table lets a repeated look-up be reused.
+        let mut recent = (0..self.tables.len()).rev().take(64);
+        let index = recent.find(|index| *self.tables[*index] == steps).unwrap_or_else(|| {
             self.tables.push(Arc::new(steps));
             self.tables.len() - 1
         });

@@ -3,6 +3,11 @@
 /// How far apart two numbers may be and still count as equal, so that `10% + 20% == 30%` holds as on paper.
 pub const SLACK: f64 = 1e-7;
 
+/// 2^53. From here on a double cannot hold every whole number.
+const FIRST_INEXACT: f64 = 9_007_199_254_740_992.0;
+/// The rounding in a divisor such as 0.1 passes the slack once it has gone into the dividend about this often.
+const MOST_INEXACT_DIVISORS: f64 = 2e8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Copy,
@@ -11,6 +16,7 @@ pub enum Op {
     Mul,
     Div,
     FloorDiv,
+    /// Not a number where the dividend is too large for its remainder to be known.
     Mod,
     Pow,
     /// On truths, `and`.
@@ -136,15 +142,13 @@ impl Op {
             Op::IsFinite => truth(x.is_finite()),
             Op::Div => T::from_f64(x / y),
             Op::FloorDiv => T::from_f64(floor_div(x, y)),
-            Op::Mod => {
-                let remainder = x - y * floor_div(x, y);
-                T::from_f64(if remainder.abs() <= slack_for(y).abs() { 0.0 } else { remainder })
-            }
+            Op::Mod => T::from_f64(remainder(x, y)),
             // `libm` gives the same bits on every platform. Adding 0 turns -0 into 0.
             Op::Pow => T::from_f64(libm::pow(x + 0.0, y)),
             Op::Floor => T::from_f64((x + SLACK).floor()),
             Op::Ceil => T::from_f64((x - SLACK).ceil()),
-            Op::Round => T::from_f64((x + (0.5 + SLACK)).floor()),
+            // From 2^52 on there are no halves, and adding one would round an odd number up.
+            Op::Round => T::from_f64(if x.abs() < FIRST_INEXACT / 2.0 { (x + (0.5 + SLACK)).floor() } else { x }),
             Op::Sqrt => T::from_f64(if (-SLACK..0.0).contains(&x) { 0.0 } else { x }.sqrt()),
         }
     }
@@ -169,6 +173,18 @@ impl Op {
 #[inline(always)]
 fn floor_div(dividend: f64, divisor: f64) -> f64 {
     ((dividend + slack_for(divisor)) / divisor).floor()
+}
+
+#[inline(always)]
+fn remainder(dividend: f64, divisor: f64) -> f64 {
+    let is_exact_divisor = (divisor * 1024.0).floor() == divisor * 1024.0;
+    let largest = divisor.abs().min(1.0) * if is_exact_divisor { FIRST_INEXACT } else { MOST_INEXACT_DIVISORS };
+    let quotient = floor_div(dividend, divisor);
+    let multiple = divisor * quotient;
+    if quotient != 0.0 && dividend.abs().max(multiple.abs()) >= largest {
+        return f64::NAN;
+    }
+    if (dividend - multiple).abs() <= slack_for(divisor).abs() { 0.0 } else { dividend - multiple }
 }
 
 #[inline(always)]

@@ -205,7 +205,7 @@ fn cause(comparison: &Comparison, variant: usize) -> String {
         (Ruling::TooHarsh, ..) => weightiest(-1.0),
         (Ruling::TradeOff, ..) => format!("{}; but {}", weightiest(1.0), weightiest(-1.0)),
         _ => {
-            let largest = verdict.findings.first().filter(|finding| finding.gain.mean.abs() > 1e-9);
+            let largest = verdict.findings.iter().find(|finding| finding.gain.mean.abs() > 1e-9);
             let largest = largest.map_or("no success costs more or less, and no curse is likelier".into(), |finding| {
                 format!("the largest change: {}", in_words(finding))
             });
@@ -261,6 +261,8 @@ fn findings_grid(judged: &Judged) -> Grid {
         let show = if finding.aspect == Aspect::Curses { figures::percent } else { figures::with_margin };
         let counts = if finding.gain.mean.abs() <= 1.0 {
             ""
+        } else if finding.is_within_profit {
+            "counted in the profit"
         } else if finding.gain.mean > 0.0 {
             "better for the player"
         } else {
@@ -379,8 +381,7 @@ fn chart(question: &Question, comparisons: &[Comparison]) -> Option<Chart> {
         format!("better for the player by (curses count double; past {} it counts)", rough_percent(question.tolerance));
     let plot = if let [over] = &question.overs[..] {
         let point = |judged: &Judged| {
-            Some(Point { value: judged.verdict.findings.first().map_or(0.0, gain), band: None })
-                .filter(|_| judged.side.is_ok())
+            Some(Point::new(judged.verdict.findings.first().map_or(0.0, gain), None)).filter(|_| judged.side.is_ok())
         };
         let points = |index: usize| {
             comparisons
@@ -418,17 +419,14 @@ fn chart(question: &Question, comparisons: &[Comparison]) -> Option<Chart> {
                     .variants
                     .iter()
                     .flat_map(|judged| &judged.verdict.findings)
-                    .any(|finding| finding.aspect == *aspect)
+                    .any(|finding| finding.aspect == *aspect && !finding.is_within_profit)
             })
             .collect();
         let bars = |judged: &Judged| {
             let weightiest = |aspect| {
-                judged
-                    .verdict
-                    .findings
-                    .iter()
-                    .filter(is_telling)
-                    .find(|finding| finding.aspect == aspect && finding.gain.mean.abs() > 1e-9)
+                judged.verdict.findings.iter().filter(is_telling).find(|finding| {
+                    finding.aspect == aspect && !finding.is_within_profit && finding.gain.mean.abs() > 1e-9
+                })
             };
             shown
                 .iter()

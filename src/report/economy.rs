@@ -192,7 +192,7 @@ pub fn report(outlook: &Outlook) -> Report {
 }
 
 fn chart(outlook: &Outlook, name: &'static str, title: &str, unit: &str, lines: &[(usize, &str, &str)]) -> Block {
-    let point = |spread: Spread| Some(Point { value: spread.estimate.mean, band: Some((spread.p5, spread.p95)) });
+    let point = |spread: Spread| Some(Point::new(spread.estimate.mean, Some((spread.p5, spread.p95))));
     let line = |(group, metric, name): &(usize, &str, &str)| Line {
         name: (*name).into(),
         points: (0..outlook.years()).map(|year| point(outlook.at(*group, metric, year))).collect(),

@@ -4,7 +4,8 @@ pub mod chart;
 pub mod compare;
 pub mod economy;
 mod figures;
-pub mod folder;
+mod files;
+
 mod html;
 pub mod journal;
 mod plain;
@@ -16,6 +17,7 @@ pub mod solve;
 pub mod sweep;
 mod table;
 
+pub use files::{File, files};
 pub use html::{STYLE, blocks_to_html, to_html};
 pub use plain::{Style, to_markdown, to_terminal};
 pub use table::{Cell, Table};

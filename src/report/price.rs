@@ -1,13 +1,13 @@
 //! The report of `price`: the items that need attention first.
 
 use super::chart::{Chart, Dot, Plot, Scatter};
-use super::figures::{GAP, rough, rough_percent};
+use super::figures::{GAP, rough, rough_percent, with_margin};
 use super::sweep::cell_values;
 use super::{Block, Cell, Grid, Report, Table};
 use crate::catalogue::Item;
 use crate::error::Result;
 use crate::scenario::{self, Over};
-use crate::study::price::{Cost, Prices, Standing};
+use crate::study::price::{Accuracy, Cost, PRECISION, Prices, Standing};
 use crate::text::{count, list, number, quoted_list};
 
 pub const FILES: [&str; 2] = ["prices.csv", "prices"];
@@ -113,13 +113,8 @@ pub fn report(prices: &Prices, title: &str) -> Report {
     let places = catalogue.items.iter().flat_map(|item| cells.iter().map(move |cell| (item, cell)));
     let rows: Vec<Priced> =
         places.zip(costs).map(|((item, cell), cost)| Priced { item, cell, cost, overs: &terms.overs }).collect();
-    let sampled = costs.iter().flatten().filter(|cost| cost.gold.error != Some(0.0)).count();
-    let method = if sampled == 0 {
-        "Exact means".into()
-    } else {
-        format!("Exact means, but for {} sampled to 0.5%", count(sampled as u64, "row"))
-    };
-    let mut report = Report::new(format!("Prices for {title}"), format!("{method}; amounts in gp"));
+    let mut report = Report::new(format!("Prices for {title}"), format!("{}; amounts in gp", method(costs)));
+    report.notes.extend(rough_rows(&rows));
     (report.tables, report.settings) = (vec![table(prices, &rows)], settings(prices));
     let mut urgent: Vec<&Priced> =
         rows.iter().filter(|row| row.standing().is_some_and(|standing| standing != Standing::Ok)).collect();
@@ -196,6 +191,33 @@ pub fn report(prices: &Prices, title: &str) -> Report {
     }));
     report.blocks.extend(report.asides.iter().cloned().map(Block::Text));
     report
+}
+
+fn method(costs: &[Result<Cost>]) -> String {
+    let rows = |accuracy| costs.iter().flatten().filter(|cost| cost.accuracy == accuracy).count() as u64;
+    let kinds = [
+        (Accuracy::Precise, format!("sampled to {}", rough_percent(PRECISION))),
+        (Accuracy::Rough, "sampled more roughly".into()),
+    ];
+    let sampled: Vec<String> = kinds
+        .into_iter()
+        .filter(|(accuracy, _)| rows(*accuracy) > 0)
+        .map(|(accuracy, how)| format!("{} {how}", count(rows(accuracy), "row")))
+        .collect();
+    if sampled.is_empty() { "Exact means".into() } else { format!("Exact means, but for {}", list(sampled, "and")) }
+}
+
+fn rough_rows(rows: &[Priced]) -> Option<String> {
+    let costs = rows.iter().filter_map(|row| Some((row, row.cost.as_ref().ok()?)));
+    let rough: Vec<_> = costs.filter(|(_, cost)| cost.accuracy == Accuracy::Rough).collect();
+    let (row, cost) = rough.first()?;
+    Some(format!(
+        "The precision of {} was not met for {}, since rare careers weigh heavily: {} costs {} gp. Raise --careers to get closer.",
+        rough_percent(PRECISION),
+        count(rough.len() as u64, "row"),
+        row.name(),
+        with_margin(cost.gold)
+    ))
 }
 
 fn settings(prices: &Prices) -> String {

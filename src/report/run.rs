@@ -166,7 +166,7 @@ fn warnings(summary: &Summary) -> Vec<String> {
         .take(6)
         .collect();
     let unsettled = (!unsettled.is_empty()).then(|| {
-        format!("The mean of {} has not settled: one career outweighs a great many others, so it is unsettled whatever its error says. Go by the percentiles.", list(unsettled, "and"))
+        format!("The mean of {} has not settled: one career can outweigh a great many others, so it is unsettled whatever its error says. Go by the percentiles.", list(unsettled, "and"))
     });
     let unable = summary
         .unable

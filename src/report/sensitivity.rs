@@ -70,6 +70,11 @@ pub fn report(study: &Sensitivity) -> Report {
             .blocks
             .push(Block::Text(format!("With `{}` at `{}` there is no result: {error}.", effect.setting, effect.value)));
     }
+    for (effect, inability) in
+        moving.iter().filter_map(|(effect, ..)| Some((effect, effect.inability.as_ref()?))).take(MOST_ROWS)
+    {
+        report.blocks.push(Block::Text(format!("With `{}` at `{}`, {inability}.", effect.setting, effect.value)));
+    }
     let mut idle: Vec<&str> = effects.iter().map(|effect| effect.setting.as_str()).collect();
     idle.retain(|setting| {
         effects
@@ -86,13 +91,16 @@ pub fn report(study: &Sensitivity) -> Report {
 }
 
 fn table(study: &Sensitivity) -> Table {
-    let reason = study.effects.iter().any(|effect| effect.result.is_err()).then_some("reason");
+    let reason =
+        study.effects.iter().any(|effect| effect.result.is_err() || effect.inability.is_some()).then_some("reason");
     let row = |effect: &Effect| {
         let (value, change) = effect.result.as_ref().ok().copied().unzip();
         let figures =
             [value.map(|value| value.mean), change.map(|change| change.mean), change.and_then(|change| change.error)]
                 .map(Cell::from);
-        let why = reason.map(|_| effect.result.as_ref().err().map(ToString::to_string).as_ref().into());
+        let why = reason.map(|_| {
+            effect.result.as_ref().err().map(ToString::to_string).or(effect.inability.clone()).as_ref().into()
+        });
         [&effect.setting, &effect.value, &study.measure.name]
             .map(Cell::from)
             .into_iter()

@@ -1,13 +1,14 @@
 //! The report of `sweep`.
 
-use super::chart::{Chart, HeatMap, Line, Lines, Plot, Point};
+use super::chart::{Chart, HeatMap, Line, Lines, Plot, Point, Tile};
 use super::figures::{self, GAP, rough, unit};
 use super::run::{SUMMARY_COLUMNS, summary_row};
 use super::{Block, Cell, Grid, Report, Table};
+use crate::error::Result;
 use crate::scenario::{self, Method, Over};
 use crate::stats::{Estimate, Row};
 use crate::study::Measure;
-use crate::study::sweep::Sweep;
+use crate::study::sweep::{Sweep, Swept};
 use crate::text::{count, list};
 
 pub const FILES: [&str; 5] = ["sweep.csv", "sweep", "sweep-2", "sweep-3", "sweep-4"];
@@ -33,10 +34,29 @@ fn shown(measure: &Measure, estimate: Estimate) -> String {
     if measure.is_share() { figures::percent(estimate) } else { figures::with_margin(estimate) }
 }
 
+/// Why a cell has no result, or one that is not like the others.
+fn reason(result: &Result<Swept>) -> Option<String> {
+    match result {
+        Ok(swept) => swept.inability.clone(),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
 impl Sweep {
     fn value(&self, cell: usize, measure: usize) -> Option<Point> {
-        let (estimate, band) = self.cells[cell].1.as_ref().ok()?.measured[measure]?;
-        Some(Point { value: estimate.mean, band: band.or(estimate.interval()) })
+        let swept = self.cells[cell].1.as_ref().ok()?;
+        let (estimate, band) = swept.measured[measure]?;
+        Some(Point { value: estimate.mean, band: band.or(estimate.interval()), is_flagged: swept.inability.is_some() })
+    }
+
+    fn inabilities(&self) -> impl Iterator<Item = String> {
+        self.cells.iter().filter_map(|(cell, result)| {
+            Some(format!("{}, where {}", Over::describe(&self.overs, cell), result.as_ref().ok()?.inability.as_ref()?))
+        })
+    }
+
+    fn has_reasons(&self) -> bool {
+        self.cells.iter().any(|(_, result)| reason(result).is_some())
     }
 
     fn gaps(&self) -> impl Iterator<Item = String> {
@@ -62,6 +82,11 @@ pub fn report(sweep: &Sweep) -> Report {
             .next()
             .map(|first| format!("There is no result for {}, such as {first}.", count(gaps as u64, "cell"))),
     );
+    if let Some(first) = sweep.inabilities().next() {
+        let cells = count(sweep.inabilities().count() as u64, "cell");
+        report.notes.push(format!("Part of the plan is left undone in {cells}, such as {first}."));
+    }
+    let has_reasons = sweep.has_reasons();
     report.blocks.push(Block::Lead(lead(sweep)));
     report.blocks.extend(
         FILES[1..].iter().zip(0..sweep.measures.len()).map(|(name, measure)| Block::Chart(chart(sweep, name, measure))),
@@ -72,7 +97,7 @@ pub fn report(sweep: &Sweep) -> Report {
         .map(|over| over.name.as_str())
         .chain(sweep.measures.iter().map(|measure| measure.name.as_str()));
     let mut grid = Grid::new(
-        &headers.chain((gaps > 0).then_some("why not")).collect::<Vec<_>>(),
+        &headers.chain(has_reasons.then_some("but")).collect::<Vec<_>>(),
         0..sweep.overs.len() + sweep.measures.len(),
     );
     for (cell, result) in sweep.cells.iter().take(10 * MOST_ROWS) {
@@ -87,7 +112,7 @@ pub fn report(sweep: &Sweep) -> Report {
         grid.rows.push(
             values
                 .chain(sweep.measures.iter().enumerate().map(figure))
-                .chain((gaps > 0).then(|| result.as_ref().err().map(ToString::to_string).unwrap_or_default()))
+                .chain(has_reasons.then(|| reason(result).unwrap_or_default()))
                 .collect(),
         );
     }
@@ -107,7 +132,9 @@ fn lead(sweep: &Sweep) -> String {
     values.sort_by(|a, b| a.1.mean.total_cmp(&b.1.mean));
     let amount = |estimate| figures::amount(measure, estimate);
     let end = |(index, estimate): &(usize, Estimate)| {
-        format!("{} at {}", amount(*estimate), Over::describe(&sweep.overs, &sweep.cells[*index].0))
+        let (cell, result) = &sweep.cells[*index];
+        let caveat = if reason(result).is_some() { " (where a step is unable)" } else { "" };
+        format!("{} at {}{caveat}", amount(*estimate), Over::describe(&sweep.overs, cell))
     };
     match (values.first(), values.last()) {
         (Some(low), Some(high)) if low.1.mean < high.1.mean => {
@@ -119,7 +146,7 @@ fn lead(sweep: &Sweep) -> String {
 }
 
 fn table(sweep: &Sweep) -> Table {
-    let reason = sweep.gaps().next().map(|_| "reason");
+    let reason = sweep.has_reasons().then_some("reason");
     let mut table =
         Table::new("sweep", sweep.overs.iter().map(|over| over.name.as_str()).chain(SUMMARY_COLUMNS).chain(reason));
     for (cell, result) in &sweep.cells {
@@ -130,14 +157,17 @@ fn table(sweep: &Sweep) -> Table {
         };
         match result {
             Ok(swept) => {
-                swept.rows.iter().for_each(|row| add(row, Cell::Empty));
+                swept.rows.iter().for_each(|row| add(row, swept.inability.as_ref().into()));
                 for (measure, value) in sweep
                     .measures
                     .iter()
                     .zip(&swept.measured)
                     .filter(|(measure, _)| swept.rows.iter().all(|row| row.name != measure.name))
                 {
-                    add(&Row::of_mean(&measure.name, value.map(|(estimate, _)| estimate)), Cell::Empty);
+                    add(
+                        &Row::of_mean(&measure.name, value.map(|(estimate, _)| estimate)),
+                        swept.inability.as_ref().into(),
+                    );
                 }
             }
             Err(error) => sweep
@@ -153,13 +183,28 @@ fn chart(sweep: &Sweep, name: &'static str, index: usize) -> Chart {
     let (measure, first) = (&sweep.measures[index], &sweep.overs[0]);
     let (percent, others) = (measure.is_share(), sweep.cells.len() / first.values.len());
     let axis_title = if unit(&measure.name) == " gp" { format!("{} (gp)", measure.name) } else { measure.name.clone() };
+    let is_flagged = sweep.inabilities().next().is_some();
+    let flagged = |mark: &str| if is_flagged { format!(" ({mark}: a step is unable)") } else { String::new() };
     if let [_, second] = &sweep.overs[..] {
         let label = |value: f64| if percent { figures::rough_percent(value) } else { rough(value, 3) };
         let cells = (0..sweep.cells.len())
-            .map(|cell| sweep.value(cell, index).map(|point| (point.value, label(point.value))))
+            .map(|cell| {
+                sweep.value(cell, index).map(|point| Tile {
+                    value: point.value,
+                    label: label(point.value),
+                    is_flagged: point.is_flagged,
+                })
+            })
             .collect();
         let [columns, rows] = [first, second].map(|over| over.values.iter().map(|value| value.text().into()).collect());
-        let map = HeatMap { x_title: first.name.clone(), y_title: second.name.clone(), columns, rows, cells, percent };
+        let map = HeatMap {
+            x_title: format!("{}{}", first.name, flagged("marked corner")),
+            y_title: second.name.clone(),
+            columns,
+            rows,
+            cells,
+            percent,
+        };
         return Chart {
             name,
             title: format!("{axis_title}, by {} and {}", first.name, second.name),
@@ -174,7 +219,7 @@ fn chart(sweep: &Sweep, name: &'static str, index: usize) -> Chart {
         result.as_ref().is_ok_and(|swept| swept.measured[index].is_some_and(|(_, band)| band.is_some()))
     });
     let lines = Lines {
-        x_title: first.name.clone(),
+        x_title: format!("{}{}", first.name, flagged("hollow")),
         y_title: axis_title,
         positions: positions(first),
         percent,

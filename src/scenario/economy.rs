@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::file::Entry;
 use super::{MAX_CAREERS, Record, Scenario};
 use crate::error::{Error, Result, Source};
-use crate::lang::Shelf;
+use crate::lang::{Scale, Shelf};
 
 pub const MAX_PEOPLE: u64 = 1_000_000;
 pub const MAX_YEARS: u64 = 1_000;
@@ -114,7 +114,7 @@ impl Economy {
 
 fn attrition(entry: Entry) -> Result<f64, Error> {
     let formula = entry.formula()?;
-    formula.refuse_slips(Some((0.0, true)))?;
+    formula.refuse_slips(Some(Scale::Share))?;
     let share = formula.expr.plain_number().map(|(share, _)| share).filter(|share| (0.0..=1.0).contains(share));
     share.ok_or_else(|| entry.place().error("`attrition` must be a share from 0% to 100%"))
 }

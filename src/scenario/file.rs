@@ -8,7 +8,8 @@ use toml::de::{DeTable, DeValue};
 use super::{MAX_CAREERS, Mention, Scenario, Setting, Step, parse_count};
 use crate::error::{Error, Place, Result, Source};
 use crate::lang::ast::Kind;
-use crate::lang::{Formula, Library, Origin, Shelf};
+use crate::lang::commas::{grouped_number, split_number, thousands_error};
+use crate::lang::{Formula, Library, Origin, Scale, Shelf};
 
 const TOP_KEYS: [&str; 9] =
     ["title", "rules", "careers", "seed", "character", "house_rules", "career", "plan", "format"];
@@ -33,6 +34,12 @@ impl<'t> Entry<'t> {
             let place = source.place(cause.span().unwrap_or(0..0));
             let error = place.error(format!("this is not valid TOML: {}", cause.message()));
             let line = source.text.lines().nth(place.line() - 1).unwrap_or_default();
+            // The parser stops at the comma, in the group after it, or just past that.
+            let is_comma = |at: &usize| source.text.as_bytes().get(*at) == Some(&b',');
+            let mut commas = (place.span.start.saturating_sub(",000 }".len())..=place.span.start).filter(is_comma);
+            if let Some(number) = commas.find_map(|comma| grouped_number(&source.text, comma)) {
+                return thousands_error(source.place(number));
+            }
             match line.chars().find(|character| "“”„‘’\u{a0}".contains(*character)) {
                 Some('\u{a0}') => error.hint("the line holds a no-break space (U+00A0); type a plain space"),
                 Some(quote) => error.hint(format!("`{quote}` is a curly quote; use straight ones: \"...\"")),
@@ -107,10 +114,18 @@ impl<'t> Entry<'t> {
             DeValue::Integer(number) if number.radix() == 10 => number.as_str().trim_start_matches('+').into(),
             DeValue::Float(number) => number.as_str().trim_start_matches('+').replace("inf", "unlimited"),
             DeValue::Array(_) => {
+                self.refuse_split_number()?;
                 format!("[{}]", self.elements().into_iter().map(Entry::text).collect::<Result<Vec<_>>>()?.join(", "))
             }
             _ => return Err(self.needs("a number, a list, or a formula in quotes")),
         })
+    }
+
+    fn refuse_split_number(self) -> Result<()> {
+        let text = &self.source.text;
+        let ends = self.elements().into_iter().map(|element| element.value.span().end);
+        let commas: Vec<usize> = ends.filter(|end| text[*end..].starts_with(',')).collect();
+        split_number(text, &commas).map_or(Ok(()), |number| Err(thousands_error(self.source.place(number))))
     }
 
     pub fn formula(self) -> Result<Arc<Formula>> {
@@ -264,11 +279,11 @@ impl Scenario {
         table.only(&STEP_KEYS, |key| self.home_of(key))?;
         for entry in table.get("with").map(Entry::entries).transpose()?.unwrap_or_default() {
             let noun = format!("input of `{}`", self.library.name(self.plan[index].activity));
-            let setting = self.setting_among(
-                entry.key,
-                &noun,
-                |setting| matches!(setting, Setting::Input { step, .. } if *step == index),
-            );
+            let is_own = |setting: &Setting| matches!(setting, Setting::Input { step, .. } if *step == index);
+            let setting = match self.param(index, entry.key) {
+                Some(_) if !entry.key.starts_with('_') => Ok(Setting::Input { step: index, name: entry.key.into() }),
+                _ => self.setting_among(entry.key, &noun, is_own),
+            };
             self.assign(&setting.map_err(|error| error.at(entry.key_place()))?, entry.formula()?)?;
         }
         Ok(())
@@ -344,6 +359,6 @@ impl Scenario {
 
 fn earning(entry: Entry) -> Result<(Mention, Arc<Formula>)> {
     let formula = entry.formula()?;
-    formula.refuse_slips(Some((0.0, false)))?;
+    formula.refuse_slips(Some(Scale::Plain))?;
     Ok(((entry.key.into(), entry.key_place()), formula))
 }

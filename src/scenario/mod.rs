@@ -62,6 +62,8 @@ pub struct Step {
     pub until: Vec<Mention>,
     /// How many outcomes of `until` it takes to end the step; more than one only for a batch that is priced.
     pub wanted: u64,
+    /// For such a batch: an outcome, to count the successes that it came before.
+    pub watched: Option<String>,
     pub every: Option<f64>,
     pub when: Option<Arc<Formula>>,
     pub earn: Vec<(Mention, Arc<Formula>)>,
@@ -111,6 +113,7 @@ impl Step {
             times: None,
             until: Vec::new(),
             wanted: 1,
+            watched: None,
             every: None,
             when: None,
             earn: Vec::new(),

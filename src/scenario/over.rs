@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::{Scenario, Setting};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Span};
 use crate::lang::ast::{Accepts, AcceptsKind, Expr, ExprKind};
+use crate::lang::commas::{grouped_number, split_number, thousands_error};
 use crate::lang::{Formula, Origin, Version};
 use crate::text::literal;
 
@@ -108,16 +109,15 @@ impl Over {
             character == ',' && depth == 0
         };
         let parts: Vec<&str> = text.split(at_comma).collect();
-        let is_digits = |part: &str, lengths: std::ops::RangeInclusive<usize>| {
-            lengths.contains(&part.len()) && part.bytes().all(|digit| digit.is_ascii_digit())
-        };
-        if parts.array_windows().any(|[before, after]| {
-            is_digits(after, 3..=3) && (after.starts_with('0') || is_digits(before.trim(), 1..=1) && parts.len() == 2)
-        }) {
-            return Err(origin
-                .place(name, text)
-                .error("a comma here could mark thousands, or the next value")
-                .hint("write thousands without one, and put a space after each comma"));
+        let ends =
+            parts.iter().scan(0, |start, part| Some(std::mem::replace(start, *start + part.len() + 1) + part.len()));
+        let commas: Vec<usize> = ends.take(parts.len() - 1).collect();
+        // Nobody sweeps from a single digit straight to the hundreds.
+        let is_one_number = |number: &Span| parts.len() == 2 && number.end - number.start == "1,500".len();
+        let lone = commas.first().and_then(|comma| grouped_number(text, *comma)).filter(is_one_number);
+        if let Some(number) = split_number(text, &commas).or(lone) {
+            let (source, start) = origin.source(name, text);
+            return Err(thousands_error(source.place(start + number.start..start + number.end)));
         }
         Ok(parts.into_iter().map(String::from).collect())
     }

@@ -166,9 +166,8 @@ impl Scenario {
     }
 
     pub(crate) fn refuse_slips(&self, setting: &Setting, formula: &Formula) -> Result<()> {
-        formula.refuse_slips(
-            self.default_of(setting).and_then(|(default, owner)| self.library.plain_default(default, owner)),
-        )
+        formula
+            .refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.scale_of(default, owner)))
     }
 
     pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {

@@ -170,7 +170,9 @@ impl Scenario {
     pub fn of_expression(expression: &str, rules: &[String]) -> Result<Self> {
         let mut scenario = Scenario::new(expression.trim(), Library::default());
         rules.iter().try_for_each(|book| scenario.add_rules(&Shelf::Folder("".into()), book))?;
-        scenario.value = Some(Formula::parse(&Origin::flag("the expression"), "", expression)?);
+        let formula = Formula::parse(&Origin::flag("the expression"), "", expression)?;
+        formula.refuse_unclear_pool()?;
+        scenario.value = Some(formula);
         Ok(scenario)
     }
 

@@ -3,6 +3,8 @@
 //! Values are measured from the first career's, which keeps the sums of squares accurate and makes the error exactly 0
 //! where every career is the same.
 
+use rustc_hash::FxHashMap;
+
 use crate::engine::batch::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
@@ -11,13 +13,16 @@ use crate::program::Number;
 pub struct Products {
     /// The first career's value in each column.
     pub origins: Vec<f64>,
-    pub pairs: Vec<(usize, usize)>,
+    pairs: Vec<(usize, usize)>,
+    positions: FxHashMap<(usize, usize), usize>,
 }
 
 impl Products {
     pub fn pair(&mut self, a: usize, b: usize) {
-        if a != b && !self.pairs.contains(&(a.min(b), a.max(b))) {
-            self.pairs.push((a.min(b), a.max(b)));
+        let pair = (a.min(b), a.max(b));
+        if a != b && !self.positions.contains_key(&pair) {
+            self.positions.insert(pair, self.pairs.len());
+            self.pairs.push(pair);
         }
     }
 
@@ -173,7 +178,7 @@ impl Moments {
 
     /// The sample covariance of two columns that were paired; of one with itself, its variance. `None` for one career.
     pub fn covariance(&self, products: &Products, a: usize, b: usize) -> Option<f64> {
-        let pair = || products.pairs.iter().position(|pair| *pair == (a.min(b), a.max(b)));
+        let pair = || products.positions.get(&(a.min(b), a.max(b)));
         let position = if a == b { 2 * a + 1 } else { 2 * products.origins.len() + pair()? };
         let careers = self.careers as f64;
         (self.careers > 1)

@@ -1,5 +1,7 @@
 //! The figures of one run, whichever engine found them.
 
+use rustc_hash::FxHashMap;
+
 use super::Distribution;
 use super::interval::{self, Estimate};
 use crate::compile::{Layout, MetricKind, RatioKind, StepLayout};
@@ -74,6 +76,10 @@ pub struct Summary {
     /// The probability that the exact engine did not follow.
     pub left_out: f64,
     pub figures: Vec<Figure>,
+    /// Each figure's position, by its name.
+    positions: FxHashMap<String, usize>,
+    /// The mean of each of the program's outputs, named or not.
+    pub output_means: Vec<f64>,
     pub steps: Vec<StepLayout>,
     /// Each step that was ever unable, the reason, and how often in a career.
     pub unable: Vec<(String, String, f64)>,
@@ -143,14 +149,46 @@ impl Summary {
         Ok(Summary {
             careers,
             left_out: 0.0,
+            positions: figures
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(position, figure)| (figure.name.clone(), position))
+                .collect(),
             figures,
+            output_means: totals.iter().map(|total| total.mean.mean).collect(),
             steps: layout.steps.clone(),
             unable: reasons.filter(|(.., times)| *times > 0.0).collect(),
         })
     }
 
     pub fn figure(&self, name: &str) -> Option<&Figure> {
-        self.figures.iter().find(|figure| figure.name == name)
+        self.positions.get(name).map(|position| &self.figures[*position])
+    }
+
+    pub fn mark_unsettled(&mut self, name: &str) {
+        if let Some(position) = self.positions.get(name) {
+            self.figures[*position].unsettled = true;
+        }
+    }
+
+    /// Adds to a figure's margin, for what its careers cannot show.
+    pub fn widen(&mut self, name: &str, more: f64) {
+        let Some(figure) = self.positions.get(name).map(|position| &mut self.figures[*position]) else { return };
+        figure.estimate =
+            figure.estimate.map(|estimate| estimate.plus(Estimate { mean: 0.0, error: Some(more / interval::Z95) }));
+        figure.interval = figure.interval.map(|(low, high)| (low - more, high + more));
+    }
+
+    /// The steps that were ever unable, each with its commonest reason.
+    pub fn inability(&self) -> Option<String> {
+        let of_step = |step: &StepLayout| {
+            let reasons = self.unable.iter().filter(|(label, ..)| *label == step.label);
+            let (_, reason, _) = reasons.max_by(|a, b| a.2.total_cmp(&b.2))?;
+            let ever_tries = self.mean(&format!("{}.tries", step.label)) > 0.0;
+            Some(format!("`{}` is {}unable: {reason}", step.label, if ever_tries { "sometimes " } else { "" }))
+        };
+        (!self.unable.is_empty()).then(|| self.steps.iter().filter_map(of_step).collect::<Vec<_>>().join("; "))
     }
 
     pub fn of_step(&self, step: &StepLayout, what: &str) -> Option<&Figure> {

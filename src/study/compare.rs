@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::Measure;
 use super::levels::Levels;
 use super::paired::{Side, measure};
-use super::run::{check_rulebooks, purpose, why_unread};
+use super::run::{check_scenario, purpose, why_unread};
 use super::verdict::{Aspect, PROFIT_PER_DAY, Ruling, Verdict, judge};
 use crate::compile::{Compiled, Ratio, RatioKind, compile};
 use crate::engine::Progress;
@@ -52,7 +52,7 @@ pub fn compare(question: &Question, progress: &Progress) -> Result<Vec<Compariso
     }
     let scenarios: Vec<&Scenario> =
         std::iter::once(&question.base).chain(question.variants.iter().map(|variant| &variant.scenario)).collect();
-    scenarios.iter().try_for_each(|scenario| check_rulebooks(scenario))?;
+    scenarios.iter().try_for_each(|scenario| check_scenario(scenario))?;
     let at = |cell: Cell| {
         let scenarios =
             scenarios.iter().map(|scenario| scenario.at(&question.overs, &cell)).collect::<Result<Vec<_>>>()?;

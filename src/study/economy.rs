@@ -1,6 +1,6 @@
 //! `economy`: a population over the years, in many worlds. A world is one career for everybody.
 
-use super::run::{check_rulebooks, unread_settings};
+use super::run::{check_scenario, unread_settings};
 use super::worlds::{Crew, Stock, World};
 use crate::compile::{Compiled, Metric, Purpose, compile};
 use crate::engine::Progress;
@@ -107,7 +107,7 @@ pub fn economy(economy: &Economy, progress: &Progress) -> Result<Outlook> {
 /// The group's program. What the user should know of it goes in `notes`.
 fn prepare(economy: &Economy, group: &Group, notes: &mut Vec<String>) -> Result<Compiled> {
     let scenario = Scenario { days: Some(economy.years as f64 * DAYS_IN_YEAR), ..group.scenario.clone() };
-    check_rulebooks(&scenario)?;
+    check_scenario(&scenario)?;
     let compiled = compile(&scenario, Purpose::Yearly)?;
     notes.extend(unread_settings(&scenario, &compiled));
     notes.extend(

@@ -5,6 +5,7 @@ pub mod economy;
 mod levels;
 mod measure;
 pub mod paired;
+pub mod precision;
 pub mod price;
 pub mod replay;
 pub mod run;
@@ -13,6 +14,7 @@ pub mod sensitivity;
 pub mod solve;
 mod stretches;
 pub mod sweep;
+mod unseen;
 pub mod verdict;
 mod worlds;
 

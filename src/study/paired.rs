@@ -29,8 +29,11 @@ impl Measured {
         let (own, theirs) = (measure.of(&self.summary)?, measure.of(&base.summary)?);
         // A difference within rounding of a whole number is that number.
         let (exact, whole) = (own.mean - theirs.mean, (own.mean - theirs.mean).round());
-        let mean =
-            if (exact - whole).abs() <= 1e-11 * own.mean.abs().max(theirs.mean.abs()) { whole + 0.0 } else { exact };
+        let mean = if (exact - whole).abs() <= (1e-11 * own.mean.abs().max(theirs.mean.abs())).min(1e-4) {
+            whole + 0.0
+        } else {
+            exact
+        };
         let error = match self.errors.get(&measure.metric).filter(|_| measure.percentile.is_none()) {
             Some(error) => Some(*error),
             // Only one side has the metric, or both are exact.
@@ -38,11 +41,6 @@ impl Measured {
         };
         Some(Estimate { mean, error })
     }
-}
-
-/// Whether a study can go on without the run that met this error.
-pub fn is_local(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::BadInput | ErrorKind::Runaway)
 }
 
 /// Runs `programs`, the base first, on the careers and the seed of `scenario`. `only` limits the work to some measures.
@@ -69,7 +67,7 @@ pub fn measure(
         let chosen: Vec<&Compiled> = running.iter().map(|index| programs[*index]).collect();
         match sample(scenario, &chosen, running[0] == 0, only, progress) {
             Ok(measured) => running.drain(..).zip(measured).for_each(|(index, measured)| sides[index] = Some(measured)),
-            Err((position, error)) if is_local(&error) => sides[running.remove(position)] = Some(Err(error)),
+            Err((position, error)) if error.is_local() => sides[running.remove(position)] = Some(Err(error)),
             Err((_, error)) => return Err(error),
         }
     }
@@ -80,7 +78,7 @@ pub fn measure(
         })
     });
     let finish = |side: Side| match side {
-        Err(error) if !is_local(&error) => Err(error),
+        Err(error) if !error.is_local() => Err(error),
         side => Ok(side.and_then(|side| {
             side.summary
                 .why_nothing_happened()

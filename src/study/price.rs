@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::paired::is_local;
-use super::run::{check_rulebooks, sample, solve, to_precision};
+use super::precision::{Shortfall, to_precision};
+use super::run::{check_scenario, sample, solve};
 use crate::catalogue::{Catalogue, Item};
 use crate::compile::{Compiled, MetricKind, Purpose, compile};
 use crate::engine::Progress;
@@ -17,9 +17,14 @@ use crate::scenario::{Cell, Over, Scenario, Setting};
 use crate::stats::{Estimate, Summary};
 
 /// How tight a row that cannot be solved is sampled.
-const PRECISION: f64 = 0.005;
+pub const PRECISION: f64 = 0.005;
+/// Where that gives up, unless the user says.
+pub const MOST_CAREERS: u64 = 1 << 25;
 /// The careers behind `gold_p95` and `loss_chance`, where only the means could be solved.
 const SPREAD_CAREERS: u64 = 65_536;
+/// The careers behind `first_try`, where it cannot be solved, which bring its margin under 0.3 points.
+const FIRST_TRY_CAREERS: u64 = 131_072;
+const FLAWED: &str = "cursed";
 
 pub struct Terms {
     pub overs: Vec<Over>,
@@ -30,6 +35,8 @@ pub struct Terms {
     pub markup: f64,
     /// Whether every row must be solved, however long that takes.
     pub exact: bool,
+    /// The most careers for a row that is sampled.
+    pub most_careers: u64,
 }
 
 /// The figures for one good item.
@@ -43,8 +50,18 @@ pub struct Cost {
     pub break_even: f64,
     pub fair_price: f64,
     pub loss_chance: Option<f64>,
+    pub accuracy: Accuracy,
     /// The rules for prices that it reads and that stand at 0.
     free: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accuracy {
+    Exact,
+    /// Sampled to [`PRECISION`].
+    Precise,
+    /// The careers ran out first.
+    Rough,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +91,7 @@ pub struct Prices {
 }
 
 pub fn price(catalogue: Catalogue, terms: Terms, progress: &Progress) -> Result<Prices> {
-    check_rulebooks(&catalogue.recipes[0])?;
+    check_scenario(&catalogue.recipes[0])?;
     let cells = match catalogue.recipes.iter().map(|recipe| Over::cells(recipe, &terms.overs)).reduce(Result::or) {
         Some(cells) => cells?,
         None => Vec::new(),
@@ -102,7 +119,7 @@ pub fn price(catalogue: Catalogue, terms: Terms, progress: &Progress) -> Result<
             .and_then(|()| cost_of(&catalogue, distinct[job / cells.len()], &terms, &cells[job % cells.len()]));
         progress.advance(1);
         match cost {
-            Err(error) if !is_local(&error) && error.kind() != ErrorKind::TooBigToSolve => Err(error),
+            Err(error) if !error.is_local() && error.kind() != ErrorKind::TooBigToSolve => Err(error),
             cost => Ok(cost),
         }
     };
@@ -118,21 +135,41 @@ pub fn price(catalogue: Catalogue, terms: Terms, progress: &Progress) -> Result<
     Ok(Prices { catalogue, terms, cells, costs, free })
 }
 
-/// Exact where that is quick, with the distribution of `gold` if it fits too; else sampled.
-fn summarise(scenario: &Scenario, terms: &Terms, with_spread: bool) -> Result<(Summary, Compiled)> {
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    FirstTry,
+    /// With the distribution of `gold`, if that fits.
+    Costs,
+}
+
+/// Exact where that is quick, and otherwise sampled.
+fn summarise(scenario: &Scenario, terms: &Terms, wanted: Wanted) -> Result<(Summary, Compiled, Accuracy)> {
     let (compiled, quiet) = (compile(scenario, Purpose::Solve)?, Progress::default());
     match solve(
         scenario,
         &compiled,
         if terms.exact { Effort::FULL } else { Effort::QUICK },
-        |name| with_spread && name == "gold",
+        |name| wanted == Wanted::Costs && name == "gold",
         &quiet,
     ) {
         Err(error) if error.kind() == ErrorKind::TooBigToSolve && !terms.exact => {
             let compiled = compile(scenario, Purpose::Sample)?;
-            Ok((to_precision(scenario, &compiled, PRECISION, &[], &quiet, &mut Vec::new())?, compiled))
+            if wanted == Wanted::FirstTry {
+                let once = Scenario { careers: FIRST_TRY_CAREERS.min(terms.most_careers), ..scenario.clone() };
+                return Ok((sample(&once, &compiled, once.careers, &quiet, |_| false)?, compiled, Accuracy::Precise));
+            }
+            // A total that is 0 in every career has no share to be precise to.
+            let precise = to_precision(
+                &Scenario { careers: terms.most_careers, ..scenario.clone() },
+                &compiled,
+                PRECISION,
+                &[],
+                &quiet,
+            )?;
+            let is_rough = precise.shortfalls.iter().any(|(_, shortfall)| !matches!(shortfall, Shortfall::MeanOfZero));
+            Ok((precise.summary, compiled, if is_rough { Accuracy::Rough } else { Accuracy::Precise }))
         }
-        summary => Ok((summary?, compiled)),
+        summary => Ok((summary?, compiled, Accuracy::Exact)),
     }
 }
 
@@ -142,19 +179,26 @@ fn cost_of(catalogue: &Catalogue, item: &Item, terms: &Terms, cell: &Cell) -> Re
     settings.iter().for_each(|(setting, formula)| scenario.put(setting, formula.clone()));
     let mut scenario = scenario.at(&terms.overs, cell)?;
     scenario.plan[0].times = Some(1);
-    let (once, _) = summarise(&scenario, terms, false)?;
+    let (once, ..) = summarise(&scenario, terms, Wanted::FirstTry)?;
     if let Some((_, reason, _)) = once.unable.first().filter(|_| once.why_nothing_happened().is_some()) {
         return Err(Error::new(format!("unable: {reason}")));
     }
     (scenario.plan[0].times, scenario.plan[0].wanted) = (None, terms.batch);
+    scenario.plan[0].watched = Some(FLAWED.into()).filter(|_| terms.batch > 1);
     let no_chance = || Error::new("no chance of success");
-    let (summary, compiled) = summarise(&scenario, terms, true).map_err(|error| {
+    let (summary, compiled, accuracy) = summarise(&scenario, terms, Wanted::Costs).map_err(|error| {
         if error.kind() == ErrorKind::Runaway && first_try(&once) == 0.0 { no_chance() } else { error }
     })?;
     let of_step = |what| summary.of_step(&summary.steps[0], what);
     let [gold, days] = ["gold_per_success", "days_per_success"]
         .map(|what| of_step(what).and_then(|figure| figure.estimate).ok_or_else(no_chance));
-    let (gold, days) = (gold?, days?);
+    // Where a rare path has widened the margin of the total, that of one item follows.
+    let at_least = |estimate: Estimate, total: &str| {
+        let error =
+            summary.figure(total).and_then(|figure| figure.estimate?.error).filter(|_| accuracy == Accuracy::Rough);
+        Estimate { error: estimate.error.map(|own| own.max(error.unwrap_or(0.0) / terms.batch as f64)), ..estimate }
+    };
+    let (gold, days) = (at_least(gold?, "gold"), at_least(days?, "days"));
     let break_even = gold.mean + terms.wage * days.mean;
     let (gold_p95, loss_chance) = spread(&scenario, &summary, terms, item.list_price.as_ref().ok().copied())?;
     let is_free = |item: &&usize| {
@@ -166,10 +210,14 @@ fn cost_of(catalogue: &Catalogue, item: &Item, terms: &Terms, cell: &Cell) -> Re
         gold_p95,
         days,
         first_try: first_try(&once),
-        cursed: of_step("cursed").and_then(|figure| figure.total.as_ref()?.nonzero).unwrap_or(0.0),
+        cursed: match summary.steps[0].after_watched {
+            Some(items) => summary.output_means[items] / terms.batch as f64,
+            None => of_step(FLAWED).and_then(|figure| figure.total.as_ref()?.nonzero).unwrap_or(0.0),
+        },
         break_even,
         fair_price: break_even * terms.markup,
         loss_chance,
+        accuracy,
         free: compiled.reads.iter().filter(is_free).map(|item| scenario.library.name(*item).into()).collect(),
     })
 }

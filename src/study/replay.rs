@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Measure;
-use super::run::{check_rulebooks, sample};
+use super::run::{check_scenario, sample};
 use super::sampler::{STRETCH, batches};
 use crate::compile::{Compiled, Line, Purpose, compile};
 use crate::engine::Progress;
@@ -44,7 +44,7 @@ pub struct Journal {
 }
 
 pub fn replay(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<Journal> {
-    check_rulebooks(scenario)?;
+    check_scenario(scenario)?;
     let career = match pick {
         Pick::Number(number) => *number,
         _ => search(scenario, pick, progress)?,
@@ -188,9 +188,9 @@ fn search(scenario: &Scenario, pick: &Pick, progress: &Progress) -> Result<u64> 
             || batch.runner(lanes as usize),
             |runner, index| {
                 let (before, count) = (index * lanes, lanes.min(end - index * lanes));
-                progress.proceed().and_then(|()| runner.run(before + 1, count as usize, progress))?;
+                progress.proceed()?;
+                let values = runner.run(before + 1, count as usize, progress)?.output(output);
                 progress.advance(count);
-                let values = runner.output(output);
                 Ok((0..count)
                     .map(|lane| (distance(values.at(lane as usize)), before + 1 + lane))
                     .fold((f64::INFINITY, 1), nearer))

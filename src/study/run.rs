@@ -1,7 +1,8 @@
 //! One scenario, sampled or solved.
 
-use super::Measure;
+use super::precision::to_precision;
 use super::sampler::{STRETCH, Sampler, batches};
+use super::unseen::Unseen;
 use crate::compile::{Compiled, MetricKind, Purpose, compile, verify};
 use crate::engine::Progress;
 use crate::engine::exact::{self, Effort};
@@ -9,12 +10,11 @@ use crate::engine::single::{Single, Witness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lang::ItemId;
 use crate::program::luck::Luck;
-use crate::scenario::{Method, Scenario, Setting};
+use crate::scenario::{MAX_CAREERS, Method, Scenario, Setting};
 use crate::stats::{Distribution, Estimate, Summary, Total};
-use crate::text::{count, significant};
 
 /// `--precision` first looks after this many careers, and then each time that they have doubled.
-const FIRST_LOOK: u64 = 4 * STRETCH;
+pub const FIRST_LOOK: u64 = 4 * STRETCH;
 
 /// The results of one scenario.
 #[derive(Clone, Debug)]
@@ -46,17 +46,26 @@ impl Run {
 
 /// Finds a scenario's results on all cores. `progress` follows the work, and can stop it.
 pub fn run(scenario: &Scenario, method: &Method, progress: &Progress) -> Result<Run> {
-    check_rulebooks(scenario)?;
+    check_scenario(scenario)?;
     let compiled = compile(scenario, purpose(method))?;
     let mut notes = unread_settings(scenario, &compiled);
     let summary = match method {
         Method::Sample => {
             progress.expect(scenario.careers);
-            sample(scenario, &compiled, scenario.careers, progress, |_| false)?
+            let sampled = || sample(scenario, &compiled, scenario.careers, progress, |_| false);
+            let (summary, unseen) = rayon::join(sampled, || Unseen::in_passing(scenario, &compiled));
+            let mut summary = summary?;
+            notes.extend(unseen.flag(&mut summary));
+            summary
         }
         Method::Exact => solve(scenario, &compiled, Effort::FULL, |_| true, progress)?,
         Method::Precision { within, metrics } => {
-            to_precision(scenario, &compiled, *within, metrics, progress, &mut notes)?
+            if !(*within > 0.0 && within.is_finite()) {
+                return Err(Error::new(format!("a precision must be a share above 0, but is {within}")));
+            }
+            let precise = to_precision(scenario, &compiled, *within, metrics, progress)?;
+            notes.extend(precise.notes(*within));
+            precise.summary
         }
     };
     finish(scenario, method, summary, notes)
@@ -68,13 +77,14 @@ pub fn run_in_stages(
     progress: &Progress,
     mut partial: impl FnMut(&dyn Fn() -> Result<Run>),
 ) -> Result<Run> {
-    check_rulebooks(scenario)?;
+    check_scenario(scenario)?;
     let compiled = compile(scenario, Purpose::Sample)?;
-    let notes = unread_settings(scenario, &compiled);
-    let summary = sample(scenario, &compiled, FIRST_LOOK, progress, |summary| {
+    let mut notes = unread_settings(scenario, &compiled);
+    let mut summary = sample(scenario, &compiled, FIRST_LOOK, progress, |summary| {
         partial(&|| finish(scenario, &Method::Sample, summary.clone(), notes.clone()));
         false
     })?;
+    notes.extend(Unseen::in_passing(scenario, &compiled).flag(&mut summary));
     finish(scenario, &Method::Sample, summary, notes)
 }
 
@@ -94,8 +104,13 @@ pub fn purpose(method: &Method) -> Purpose {
     if *method == Method::Exact { Purpose::Solve } else { Purpose::Sample }
 }
 
-/// Checks a user's rulebooks whole, also the parts that the plan does not reach.
-pub fn check_rulebooks(scenario: &Scenario) -> Result<()> {
+/// Checks the scenario's own limits, and a user's rulebooks whole, also the parts that the plan does not reach.
+pub fn check_scenario(scenario: &Scenario) -> Result<()> {
+    for (name, value) in [("careers", scenario.careers), ("max_rounds", scenario.max_rounds)] {
+        if !(1..=MAX_CAREERS).contains(&value) {
+            return Err(Error::new(format!("`{name}` must be from 1 to 10^12, but is {value}")));
+        }
+    }
     let is_own: Vec<bool> = scenario.library.books().map(|book| !scenario.is_shipped(&book.name)).collect();
     verify(scenario, |book| is_own[book])
 }
@@ -103,9 +118,9 @@ pub fn check_rulebooks(scenario: &Scenario) -> Result<()> {
 /// Why a rule or a state cannot matter to the plan, if it cannot.
 pub fn why_unread(scenario: &Scenario, compiled: &Compiled, item: ItemId) -> Option<String> {
     let name = scenario.shortest_name(&Setting::Item(item));
-    match compiled.ruled_out.iter().find(|(other, _)| *other == item) {
+    match compiled.ruled_out.get(&item) {
         _ if compiled.reads.contains(&item) => None,
-        Some((_, condition)) => Some(format!("the plan never gets as far as `{name}`, because {condition}")),
+        Some(condition) => Some(format!("the plan never gets as far as `{name}`, because {condition}")),
         None => Some(format!("the plan never reads `{name}`")),
     }
 }
@@ -138,60 +153,6 @@ pub fn sample(
     }
 }
 
-/// The careers that it would take for a metric's 95% margin to come within that share of its mean.
-fn careers_needed(summary: &Summary, compiled: &Compiled, name: &str, within: f64) -> f64 {
-    let is_constant =
-        compiled.layout.metric(name).is_some_and(|metric| compiled.program.outputs[metric.output].constant().is_some());
-    let careers = summary.careers.unwrap_or(0) as f64;
-    match summary.figure(name).and_then(|figure| Some((figure.estimate?, figure.unsettled))) {
-        _ if is_constant => 0.0,
-        // With no spread seen, a career that differs may still come once in a third as many as have been run.
-        Some((estimate, false)) if estimate.mean != 0.0 && estimate.error.is_some() => {
-            (careers * (estimate.margin() / (within * estimate.mean)).powi(2)).max(3.0 / within)
-        }
-        _ => f64::INFINITY,
-    }
-}
-
-pub fn to_precision(
-    scenario: &Scenario,
-    compiled: &Compiled,
-    within: f64,
-    metrics: &[String],
-    progress: &Progress,
-    notes: &mut Vec<String>,
-) -> Result<Summary> {
-    let defaults = if scenario.value.is_some() { &["value"][..] } else { &["gold", "days"] };
-    let metrics: Vec<&str> =
-        if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
-    metrics.iter().try_for_each(|name| Measure::mean_of(name).check(std::iter::once(&compiled.layout)))?;
-    let needed = |summary: &Summary, name: &str| careers_needed(summary, compiled, name, within);
-    let mut expected = 0;
-    let summary = sample(scenario, compiled, FIRST_LOOK, progress, |summary| {
-        let most = metrics.iter().map(|name| needed(summary, name)).fold(0.0, f64::max);
-        let planned =
-            (most.min(scenario.careers as f64) as u64).next_power_of_two().min(scenario.careers).max(expected);
-        progress.expect(planned - std::mem::replace(&mut expected, planned));
-        most <= summary.careers.unwrap_or(0) as f64
-    })?;
-    let careers = summary.careers.unwrap_or(0);
-    for name in metrics.iter().filter(|name| needed(&summary, name) > careers as f64) {
-        let outlook = match needed(&summary, name) {
-            f64::INFINITY if summary.mean(name) == 0.0 => {
-                "its mean is 0 so far, and no share of 0 can be reached".into()
-            }
-            f64::INFINITY => "its mean has not settled".into(),
-            careers => format!("that would take about {}; raise --careers", count(careers as u64, "career")),
-        };
-        notes.push(format!(
-            "The precision of {}% was not met for `{name}` at the cap of {}: {outlook}.",
-            significant(within * 100.0, 6),
-            count(careers, "career")
-        ));
-    }
-    Ok(summary)
-}
-
 /// Solves a program that was compiled for it, with the distributions of the metrics that `wanted` picks.
 pub fn solve(
     scenario: &Scenario,
@@ -207,7 +168,14 @@ pub fn solve(
     let solution =
         exact::solve(&compiled.program, &metrics.map(|metric| metric.output).collect::<Vec<_>>(), effort, progress)?;
     let total = |odds: exact::Odds| Total {
-        mean: Estimate::exact(tidy(odds.mean)),
+        // Beside a large offset, the last digits of a mean are those of its dice.
+        mean: Estimate::exact(
+            if odds.std_dev.is_some_and(|std_dev| std_dev > 0.0 && std_dev < 1e-6 * odds.mean.abs()) {
+                odds.mean
+            } else {
+                tidy(odds.mean)
+            },
+        ),
         std_dev: odds.std_dev.map(tidy),
         min: odds.min.map(tidy),
         max: odds.max.map(tidy),
@@ -215,10 +183,9 @@ pub fn solve(
         distribution: odds.points.map(Distribution::new),
     };
     let totals: Vec<Total> = solution.outputs.into_iter().map(total).collect();
-    Ok(Summary {
-        left_out: solution.left_out,
-        ..Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))?
-    })
+    let mut summary = Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))?;
+    summary.left_out = solution.left_out;
+    Ok(summary)
 }
 
 /// Drops the last digits, which are only rounding, so that the mean of a d20 reads 10.5.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::stretches::{PerThread, in_stretches};
 use crate::compile::{Compiled, MetricKind};
 use crate::engine::Progress;
-use crate::engine::batch::{Batch, Column, Runner, Vectors};
+use crate::engine::batch::{Batch, Column, Finished, Runner, Vectors};
 use crate::error::{Error, Result};
 use crate::program::luck::Luck;
 use crate::program::{Operand, SLACK};
@@ -31,6 +31,10 @@ enum Series {
 /// One thread's machines and counts.
 struct Worker<'b> {
     runners: Vec<Runner<'b>>,
+    tallies: Tallies,
+}
+
+struct Tallies {
     sums: Sums,
     histograms: Vec<Option<Histogram>>,
     differences: Vec<Vec<f64>>,
@@ -47,6 +51,8 @@ pub struct Sampler<'b> {
     known: FxHashMap<Series, usize>,
     /// Each program's outputs in career 1.
     first_career: Vec<Vec<f64>>,
+    /// For each program's outputs, the first that is the same variable or constant.
+    first_alike: Vec<Vec<usize>>,
     products: Products,
     moments: Moments,
     workers: PerThread<Worker<'b>>,
@@ -70,6 +76,7 @@ impl<'b> Sampler<'b> {
             series: Vec::new(),
             known: FxHashMap::default(),
             first_career: first_career.collect::<Result<_, _>>()?,
+            first_alike: programs.iter().map(|compiled| first_alike(&compiled.program.outputs)).collect(),
             products: Products::default(),
             moments: Moments::default(),
             workers: PerThread::default(),
@@ -88,8 +95,7 @@ impl<'b> Sampler<'b> {
 
     /// Outputs that are the same variable are tallied once.
     fn series_of(&self, program: usize, output: usize) -> Series {
-        let outputs: &[Operand] = &self.programs[program].program.outputs;
-        Series::Output { program, output: outputs.iter().position(|other| *other == outputs[output]).unwrap_or(output) }
+        Series::Output { program, output: self.first_alike[program][output] }
     }
 
     pub fn track_output(&mut self, program: usize, output: usize, with_histogram: bool) -> usize {
@@ -153,30 +159,34 @@ impl<'b> Sampler<'b> {
         let mut worker = self.workers.own();
         let worker = worker.get_or_insert_with(|| Worker {
             runners: self.batches.iter().map(|batch| batch.runner(lanes)).collect(),
-            sums: Sums::new(&self.products),
-            histograms: self.series.iter().map(|(_, wanted)| wanted.then(Histogram::default)).collect(),
-            differences: vec![Vec::new(); self.series.len()],
+            tallies: Tallies {
+                sums: Sums::new(&self.products),
+                histograms: self.series.iter().map(|(_, wanted)| wanted.then(Histogram::default)).collect(),
+                differences: vec![Vec::new(); self.series.len()],
+            },
         });
         let mut unreported = 0;
         for first in (start..end).step_by(lanes) {
             let careers = lanes.min((end - first) as usize);
-            for (program, runner) in worker.runners.iter_mut().enumerate() {
-                runner.run(first + 1, careers, progress).map_err(|error| (program, error))?;
-                unreported += careers as u64;
-            }
-            self.tally(worker, careers);
+            let Worker { runners, tallies } = worker;
+            let finished = (0..)
+                .zip(runners)
+                .map(|(program, runner)| runner.run(first + 1, careers, progress).map_err(|error| (program, error)));
+            let finished = finished.collect::<Result<Vec<_>, _>>()?;
+            unreported += (careers * finished.len()) as u64;
+            self.tally(&finished, tallies, careers);
             // Short careers report less often, so that threads do not queue for the counter.
-            if worker.runners[0].rounds() > 256 {
+            if finished[0].rounds() > 256 {
                 progress.advance(std::mem::take(&mut unreported));
             }
         }
         progress.advance(unreported);
-        Ok(worker.sums.take(end - start))
+        Ok(worker.tallies.sums.take(end - start))
     }
 
-    fn tally(&self, Worker { runners, sums, histograms, differences }: &mut Worker, careers: usize) {
+    fn tally(&self, finished: &[Finished], Tallies { sums, histograms, differences }: &mut Tallies, careers: usize) {
         let output = |series: usize| match self.series[series].0 {
-            Series::Output { program, output } => Some(runners[program].output(output)),
+            Series::Output { program, output } => Some(finished[program].output(output)),
             Series::Difference(..) => None,
         };
         for (index, (series, _)) in self.series.iter().enumerate() {
@@ -208,7 +218,7 @@ impl<'b> Sampler<'b> {
 
     pub fn total(&self, series: usize) -> Total {
         let workers: Vec<_> = self.workers.all().collect();
-        let parts = workers.iter().filter_map(|worker| worker.as_ref()?.histograms[series].as_ref());
+        let parts = workers.iter().filter_map(|worker| worker.as_ref()?.tallies.histograms[series].as_ref());
         let (distribution, extremes) =
             self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();
         let error = self.error(&[(series, 1.0)]);
@@ -234,6 +244,14 @@ impl<'b> Sampler<'b> {
             Some((error, self.moments.covariance(&self.products, top, bottom)? / self.careers() as f64))
         })
     }
+}
+
+fn first_alike(outputs: &[Operand]) -> Vec<usize> {
+    let mut firsts = FxHashMap::default();
+    let first = |(index, output): (usize, &Operand)| {
+        *firsts.entry((output.var(), output.constant().map(f64::to_bits))).or_insert(index)
+    };
+    outputs.iter().enumerate().map(first).collect()
 }
 
 /// Rounded to the slack, so that a rule which adds exactly 1 gp differs by exactly 1 whatever the sums' last bits.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Measure;
 use super::paired::{Measured, measure};
-use super::run::{check_rulebooks, purpose};
+use super::run::{check_scenario, purpose};
 use crate::compile::{Compiled, compile};
 use crate::engine::Progress;
 use crate::error::{Error, Result};
@@ -38,10 +38,12 @@ pub struct Effect {
     pub direction: Direction,
     /// The measure, and its difference from the base.
     pub result: Result<(Estimate, Estimate)>,
+    /// The steps that the move leaves unable, where the base has none or others.
+    pub inability: Option<String>,
 }
 
 pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progress: &Progress) -> Result<Sensitivity> {
-    check_rulebooks(scenario)?;
+    check_scenario(scenario)?;
     let base = compile(scenario, purpose(method))?;
     wanted.check(std::iter::once(&base.layout))?;
     let moves = base
@@ -75,9 +77,14 @@ pub fn sensitivity(scenario: &Scenario, wanted: Measure, method: &Method, progre
         found = Some((wanted.of(&unchanged.summary).ok_or_else(no_value)?, unchanged.summary.careers));
         let result =
             |side: Measured| wanted.of(&side.summary).zip(side.difference(&unchanged, &wanted)).ok_or_else(no_value);
-        results.extend(sides.into_iter().map(|side| side.and_then(result)));
+        let usual = unchanged.summary.inability();
+        for side in sides {
+            let inability = side.as_ref().ok().and_then(|side| side.summary.inability());
+            results.push((inability.filter(|inability| Some(inability) != usual.as_ref()), side.and_then(result)));
+        }
     }
-    let effect = |((setting, value, direction), result)| Effect { setting, value, direction, result };
+    let effect =
+        |((setting, value, direction), (inability, result))| Effect { setting, value, direction, result, inability };
     let mut effects: Vec<Effect> = moves.into_iter().zip(results).map(effect).collect();
     let size = |effect: &Effect| effect.result.as_ref().map_or(-1.0, |(_, difference)| difference.mean.abs());
     effects.sort_by(|a, b| size(b).total_cmp(&size(a)));

@@ -3,8 +3,7 @@
 use rayon::prelude::*;
 
 use super::Measure;
-use super::paired::is_local;
-use super::run::{check_rulebooks, purpose, sample, solve, unread_settings};
+use super::run::{check_scenario, purpose, sample, solve, unread_settings};
 use crate::compile::{Compiled, compile};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
@@ -30,6 +29,8 @@ type Band = (f64, f64);
 
 pub struct Swept {
     pub rows: Vec<Row>,
+    /// The steps that are unable here, which makes it another plan than in the other cells.
+    pub inability: Option<String>,
     /// For each measure, its value and the range that nine careers in ten are in.
     pub measured: Vec<Option<(Estimate, Option<Band>)>>,
 }
@@ -42,7 +43,7 @@ pub fn sweep(
     method: &Method,
     progress: &Progress,
 ) -> Result<Sweep> {
-    check_rulebooks(scenario)?;
+    check_scenario(scenario)?;
     let cells = Over::cells(scenario, &overs)?;
     // Mistakes show at the corners, and are refused before any time is spent.
     let ends = [&cells[0], &cells[cells.len() - 1]].map(|cell| scenario.at(&overs, cell));
@@ -52,8 +53,9 @@ pub fn sweep(
         .collect::<Result<Vec<_>>>()?;
     let layouts = || ends.iter().map(|(compiled, _)| &compiled.layout);
     measures.iter().try_for_each(|measure| measure.check(layouts()))?;
-    let defaults =
-        ["gold", "days", "profit"].into_iter().filter(|name| layouts().any(|layout| layout.metric(name).is_some()));
+    let defaults = ["value", "gold", "days", "profit"]
+        .into_iter()
+        .filter(|name| layouts().any(|layout| layout.metric(name).is_some()));
     let charted: Vec<Measure> =
         if measures.is_empty() { defaults.map(Measure::new).collect() } else { measures.clone() };
     let is_wanted = |name: &str| measures.is_empty() || measures.iter().any(|measure| measure.metric == name);
@@ -74,7 +76,7 @@ pub fn sweep(
         let summary = match summary
             .and_then(|summary| summary.why_nothing_happened().map_or(Ok(summary), |reason| Err(Error::new(reason))))
         {
-            Err(error) if !is_local(&error) => return Err(error),
+            Err(error) if !error.is_local() => return Err(error),
             Err(error) => return Ok((cell, Err(error))),
             Ok(summary) => summary,
         };
@@ -89,6 +91,7 @@ pub fn sweep(
             cell,
             Ok(Swept {
                 rows: summary.figures.iter().filter(|figure| is_wanted(&figure.name)).map(Row::of).collect(),
+                inability: summary.inability(),
                 measured,
             }),
         ))

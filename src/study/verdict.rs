@@ -58,6 +58,8 @@ pub struct Finding {
     pub variant: Estimate,
     /// How much better it is for the player, in tolerances: past 1 or -1 it counts.
     pub gain: Estimate,
+    /// The cost or the time of a step that earns. It is told, but the profit is judged in its place.
+    pub is_within_profit: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +67,7 @@ pub struct Verdict {
     pub ruling: Ruling,
     /// Chance could have tipped it the other way.
     pub close_call: bool,
-    /// The weightiest first.
+    /// The weightiest of those that are judged first.
     pub findings: Vec<Finding>,
     /// Other ledgers that move by more than the tolerance, before and after.
     pub ledgers: Vec<(String, Estimate, Estimate)>,
@@ -86,9 +88,14 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
         return plain(Ruling::NoEffect);
     }
     let mut findings = findings(base, variant, tolerance);
-    findings.sort_by(|a, b| b.gain.mean.abs().total_cmp(&a.gain.mean.abs()));
+    findings.sort_by(|a, b| {
+        a.is_within_profit.cmp(&b.is_within_profit).then(b.gain.mean.abs().total_cmp(&a.gain.mean.abs()))
+    });
     let past = |side: f64, caution: f64| {
-        findings.iter().any(|finding| side * finding.gain.mean + caution * finding.gain.margin() > 1.0 + 1e-9)
+        findings
+            .iter()
+            .filter(|finding| !finding.is_within_profit)
+            .any(|finding| side * finding.gain.mean + caution * finding.gain.margin() > 1.0 + 1e-9)
     };
     let ruling = match (past(1.0, 0.0), past(-1.0, 0.0)) {
         (true, true) => Ruling::TradeOff,
@@ -147,12 +154,15 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
         let measure = Measure::new(name);
         (measure.of(&base.summary), measure.of(&variant.summary), variant.difference(base, &measure))
     };
-    for step in
-        base.summary.steps.iter().filter(|step| variant.summary.steps.iter().any(|other| other.label == step.label))
-    {
+    // Where he loses money either way, working faster only loses it faster, and profit a day says nothing of a step's worth.
+    let pays = [base, variant].iter().any(|side| side.summary.mean("profit") > 0.0);
+    for step in &base.summary.steps {
+        let Some(twin) = variant.summary.steps.iter().find(|other| other.label == step.label) else { continue };
+        let is_for_profit = pays && step.earns && twin.earns;
         let makes = step.successes().any(|name| name == "made");
         let mut add = |aspect, base, variant, gain| {
-            findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain })
+            let is_within_profit = is_for_profit && matches!(aspect, Aspect::Gold | Aspect::Days);
+            findings.push(Finding { aspect, step: step.label.clone(), makes, base, variant, gain, is_within_profit })
         };
         for (aspect, what) in
             [(Aspect::Gold, "gold_per_success"), (Aspect::Days, "days_per_success"), (Aspect::Curses, "cursed_rate")]
@@ -202,6 +212,7 @@ fn findings(base: &Measured, variant: &Measured, tolerance: f64) -> Vec<Finding>
             base: old,
             variant: new,
             gain: in_units_of(change, tolerance * scale),
+            is_within_profit: false,
         });
     }
     findings

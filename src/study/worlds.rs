@@ -82,7 +82,7 @@ impl<'c> World<'c> {
         // Threads share the histograms, which are many, and do not depend on the order of their values.
         let histograms: Vec<_> = (0..self.figures()).map(|_| Mutex::new(Histogram::compact())).collect();
         let workers = PerThread::default();
-        let stretch = |worlds| {
+        let stretch = |worlds| -> Result<Vec<Tally>> {
             let mut worker = workers.own();
             let worker = worker.get_or_insert_with(|| self.worker());
             self.simulate(worker, worlds, progress)?;

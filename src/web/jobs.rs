@@ -1,9 +1,10 @@
 //! The work under way: a bounded amount, in which a newer request on a channel cancels the older one.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
@@ -57,8 +58,11 @@ impl Jobs {
         tokio::spawn(async move {
             let turn = Arc::clone(&self.turns).acquire_owned().await;
             let job = move || {
-                if progress.proceed().is_ok() {
-                    work(&progress, &|line| drop(sender.send(format!("{line}\n"))));
+                let send = |line: Value| drop(sender.send(format!("{line}\n")));
+                if progress.proceed().is_ok() && catch_unwind(AssertUnwindSafe(|| work(&progress, &send))).is_err() {
+                    send(
+                        json!({ "error": { "message": "this went wrong inside `downtime`, which is a bug; its terminal says where" } }),
+                    );
                 }
                 self.latest
                     .lock()
@@ -72,5 +76,23 @@ impl Jobs {
             let _still_listening = &listener;
             line
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_that_panics_ends_with_an_error_and_frees_its_channel() {
+        let jobs = Arc::new(Jobs::default());
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        for channel in 0..2 * MOST_CHANNELS {
+            let lines: Vec<String> = runtime.block_on(async {
+                Arc::clone(&jobs).start(channel.to_string(), |_, _| panic!("planted")).unwrap().collect().await
+            });
+            assert!(matches!(&lines[..], [only] if only.contains("\"error\"")), "{lines:?}");
+        }
+        assert_eq!(jobs.running(), 0);
     }
 }

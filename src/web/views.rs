@@ -15,7 +15,7 @@ use crate::report::chart::Plot;
 use crate::report::{self, Report, blocks_to_html, to_html};
 use crate::scenario::{Method, Over, Scenario, Variant};
 use crate::study::compare::{Question, compare};
-use crate::study::price::{Terms, price};
+use crate::study::price::{MOST_CAREERS, Terms, price};
 use crate::study::replay::{Pick, replay};
 use crate::study::run::run_in_stages;
 use crate::study::sweep::sweep;
@@ -174,7 +174,14 @@ fn work(
                 Catalogue::read(name, &bytes, Reading { recipes, has_default, columns: Vec::new(), decimal: None })?;
             let prices = price(
                 catalogue,
-                Terms { overs: Vec::new(), batch: 1, wage: *wage, markup: *markup, exact: false },
+                Terms {
+                    overs: Vec::new(),
+                    batch: 1,
+                    wage: *wage,
+                    markup: *markup,
+                    exact: false,
+                    most_careers: MOST_CAREERS,
+                },
                 progress,
             )?;
             let command = command(&[

@@ -5,6 +5,7 @@ mod authoring;
 mod browser;
 mod catalogues;
 mod documents;
+mod faults;
 mod harness;
 mod language;
 mod limits;

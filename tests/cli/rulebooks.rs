@@ -3,7 +3,7 @@
 use crate::harness::{Desk, Table, assert_has, assert_near};
 
 /// The exact results of one try at an activity, with these space-separated settings.
-fn once(activity: &str, settings: &str) -> Table {
+pub fn once(activity: &str, settings: &str) -> Table {
     tries(activity, settings, "--times 1")
 }
 
@@ -13,18 +13,18 @@ fn tries(activity: &str, settings: &str, flags: &str) -> Table {
 }
 
 #[track_caller]
-fn expect(table: &Table, means: &[(&str, f64)]) {
+pub fn expect(table: &Table, means: &[(&str, f64)]) {
     for (metric, mean) in means {
         println!("{metric}");
         assert_near(if table.has(metric) || *mean != 0.0 { table.mean(metric) } else { 0.0 }, *mean, 0.0);
     }
 }
 
-fn value(book: &str, expression: &str, flags: &str) -> f64 {
+pub fn value(book: &str, expression: &str, flags: &str) -> f64 {
     Desk::new().table(&format!("roll '{expression}' --rules {book} {flags}")).mean("value")
 }
 
-fn unable(activity: &str, settings: &str, reason: &str) {
+pub fn unable(activity: &str, settings: &str, reason: &str) {
     let settings: String = settings.split_whitespace().map(|setting| format!(" --set '{setting}'")).collect();
     Desk::new().refuses(&format!("run {activity} --careers 100{settings}"), &["unable", reason]);
 }
@@ -293,7 +293,7 @@ fn the_modern_games() {
     for (level, gold, days) in [(0, 15.0, 1.0), (3, 150.0, 5.0), (9, 50_000.0, 120.0)] {
         expect(
             &once("dnd5e.scribe", &format!("spell_level={level} complication_chance=10%")),
-            &[("gold", gold), ("days", days), ("complications", (days / 25.0_f64).floor() * 0.1)],
+            &[("gold", gold), ("days", days), ("complications", (days / 5.0_f64).floor() * 0.1)],
         );
     }
     expect(

@@ -111,9 +111,9 @@ impl<'s> Lowerer<'s> {
         let likeness = self.library.likeness(caller.version)?;
         for ((param, owner), given) in inputs.iter().zip(given).filter(|(_, given)| given.is_none()) {
             let shared = likeness.iter().any(|version| (version.item, version.depth) == (owner.item, owner.depth));
-            if let Some((_, variable)) = self.frame().locals.iter().find(|(name, _)| shared && *name == param.name.text)
-            {
-                *given = Some((self.read(variable.clone()), self.place(span)));
+            let input = self.frame().locals.iter().find(|(name, _)| shared && *name == param.name.text);
+            if let Some(variable) = input.map(|(_, variable)| variable.clone()) {
+                *given = Some((self.read(variable), self.place(span)));
             }
         }
         Ok(())
@@ -229,7 +229,7 @@ impl<'s> Lowerer<'s> {
             luck::name(path, "default", owner.depth as u32),
         );
         frame.own_path = luck::name(frame.path, &param.name.text, 0);
-        frame.locals = earlier.iter().map(|(name, value)| (*name, super::Variable::Fixed(value.clone()))).collect();
+        earlier.iter().for_each(|(name, value)| frame.locals.push(name, super::Variable::Fixed(value.clone())));
         self.within(frame, |this| this.value(default, &choices))
     }
 
@@ -249,6 +249,9 @@ impl<'s> Lowerer<'s> {
     /// The value of a formula that a user typed, marked so that errors can point back to it.
     pub fn setting_value(&mut self, formula: &'s Formula, expected: &[Symbol]) -> Result<Value> {
         Ok(match self.value(&formula.expr, expected)? {
+            Value::One(operand, Type::Number) if formula.could_be_a_list() => {
+                Value::One(operand, Type::Grouped(formula.place.clone()))
+            }
             Value::One(operand, Type::Number) => Value::One(operand, Type::NumberOrList),
             Value::List(list) => Value::List(List { origin: Some(formula.place.clone()), ..list }),
             other => other,
@@ -265,11 +268,9 @@ impl<'s> Lowerer<'s> {
             .unwrap_or_default();
         let (value, place) = match layer.setting {
             Some(formula) => {
-                let locals = self.frame().locals.clone();
-                let given = locals
-                    .into_iter()
-                    .map(|(_, local)| Some((self.read(local), self.place(formula.expr.span))))
-                    .collect();
+                let locals: Vec<_> = self.frame().locals.iter().map(|(_, local)| local.clone()).collect();
+                let given =
+                    locals.into_iter().map(|local| Some((self.read(local), self.place(formula.expr.span)))).collect();
                 let shipped = self
                     .unreachable(|this| this.invoke(Layer { setting: None, ..layer }, 0, given, formula.expr.span))?;
                 let value = self.setting_value(formula, shipped.family())?;

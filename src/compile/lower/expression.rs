@@ -6,7 +6,7 @@ use super::value::{Join, List, Type, Value};
 use crate::error::{Result, Span};
 use crate::lang::Symbol;
 use crate::lang::ast::{Expr, ExprKind, Operator};
-use crate::program::{Label, Op, Operand};
+use crate::program::{Fault, FaultKind, Label, Op, Operand};
 
 /// One arm of an `if` that gives a value.
 struct Arm {
@@ -129,7 +129,13 @@ impl<'s> Lowerer<'s> {
     pub fn checked(&mut self, op: Op, args: &[Operand], span: Span) -> Operand {
         let result = self.code.op(op, args);
         let is_number = self.code.op(Op::IsNumber, &[result]);
-        self.check_at(span, is_number, Operand::ZERO, "the result of this is not a number");
+        let (message, kind) = match op {
+            Op::Mod => ("{} is too large for this remainder to be exact", FaultKind::Overflow),
+            Op::Sqrt | Op::Pow => ("the result of this is not a number", FaultKind::Mistake),
+            _ => ("the result of this is not a number", FaultKind::Overflow),
+        };
+        let (source, shown) = (self.frame().source, if op == Op::Mod { args[0] } else { Operand::ZERO });
+        self.check(is_number, shown, || Fault { place: source.place(span), message: message.into(), kind });
         result
     }
 

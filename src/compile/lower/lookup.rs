@@ -67,12 +67,13 @@ impl<'s> Lowerer<'s> {
         let path = self.call_path(table, reference);
         let mut rows = self.inline(layer, path, span, Vec::new(), |this| this.sorted_rows(rows))?;
         let by_choice = matches!(rows[0].2.key, Key::Choice(_));
+        // In rising order.
         let choices: Vec<Symbol> = rows.iter().filter(|_| by_choice).map(|row| row.0 as Symbol).collect();
         let key_value = self.value(key, &choices)?;
         let key = match &key_value {
             Value::One(operand, Type::Unknown) => *operand,
             Value::One(operand, Type::Choice { family, .. })
-                if choices.iter().any(|choice| family.contains(choice)) =>
+                if family.iter().any(|choice| choices.binary_search(choice).is_ok()) =>
             {
                 *operand
             }
@@ -81,8 +82,9 @@ impl<'s> Lowerer<'s> {
         };
         let present = self.step_function(Steps::from_rows(rows.iter().map(|row| (row.0, row.1, 1.0)), 0.0), key);
         let missing = match &key_value {
-            Value::One(_, Type::Choice { members, .. }) => self
-                .choice_list(&members.iter().copied().filter(|member| !choices.contains(member)).collect::<Vec<_>>()),
+            Value::One(_, Type::Choice { members, .. }) => self.choice_list(
+                &members.iter().copied().filter(|member| choices.binary_search(member).is_err()).collect::<Vec<_>>(),
+            ),
             _ => "{}".into(),
         };
         self.check_at(span, present, key, &format!("the table `{}` has no row for {missing}", reference.name));
@@ -111,9 +113,8 @@ impl<'s> Lowerer<'s> {
                 this.block(|this, done| this.branch_to_row(index, 0, &mut entries, done, &mut join))?;
                 return Ok(join.value());
             };
-            let shape = entries
-                .iter()
-                .try_fold(entries[0].1.clone(), |shape, (_, value, span)| this.common(&shape, value, *span))?;
+            let shape =
+                this.common_to_all(&entries.iter().map(|(_, value, span)| (value, *span)).collect::<Vec<_>>())?;
             let parts: Vec<Operand> = (0..columns.iter().map(Vec::len).max().unwrap_or(0))
                 .map(|part| {
                     let entry = |row: &Vec<f64>| row.get(part).copied().unwrap_or(0.0);

@@ -18,7 +18,7 @@ mod variable;
 mod verify;
 mod yearly;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -29,13 +29,13 @@ use super::{Compiled, Line, Purpose};
 use crate::error::{Error, Place, Result, Source, Span};
 use crate::lang::ast::Usage;
 use crate::lang::{BookId, Formula, ItemId, Library, Scope};
-use crate::program::{Fault, Label, Operand, Var};
+use crate::program::{Fault, FaultKind, Label, Op, Operand, Var};
 use crate::scenario::Scenario;
 use builder::{Builder, Captured};
 use call::Layer;
 use plan::{Attempt, StepTotals};
 use value::Join;
-use variable::Variable;
+use variable::{Locals, Variable};
 
 const MAX_INSTRUCTIONS: usize = 200_000;
 /// Bounds the work on code that is checked but not emitted.
@@ -49,7 +49,7 @@ pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let layout = lowerer.outputs()?;
     lowerer.finish_years(&layout);
     let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
-    ruled_out.retain(|(item, _)| !reads.contains(item));
+    ruled_out.retain(|item, _| !reads.contains(item));
     Ok(Compiled { program: code.finish(), layout, lines, reads, ruled_out })
 }
 
@@ -77,7 +77,7 @@ struct Lowerer<'s> {
     /// Inside a `say`, where nothing may roll, change or fail.
     quoting: bool,
     reads: BTreeSet<ItemId>,
-    ruled_out: Vec<(ItemId, String)>,
+    ruled_out: BTreeMap<ItemId, String>,
     /// The condition that last made code unreachable, and its value.
     ruling_out: Option<(Place, bool)>,
     visits: usize,
@@ -94,7 +94,7 @@ struct Frame<'s> {
     path: u64,
     /// What its own dice and calls are named from: `path`, unless what it replaces needs that.
     own_path: u64,
-    locals: Vec<(&'s str, Variable)>,
+    locals: Locals<'s>,
     /// The labels for `break` and `continue`.
     loops: Vec<(Label, Label)>,
     returns: Option<(Label, Join)>,
@@ -109,7 +109,7 @@ impl<'s> Frame<'s> {
             layer: None,
             path,
             own_path: path,
-            locals: Vec::new(),
+            locals: Locals::default(),
             loops: Vec::new(),
             returns: None,
         }
@@ -141,7 +141,7 @@ impl<'s> Lowerer<'s> {
             lines: Vec::new(),
             quoting: false,
             reads: BTreeSet::new(),
-            ruled_out: Vec::new(),
+            ruled_out: BTreeMap::new(),
             ruling_out: None,
             visits: 0,
             depth: 0,
@@ -233,7 +233,7 @@ impl<'s> Lowerer<'s> {
         let outer = self.code.open_loop();
         inner(self, label)?;
         let message = format!("{what} did not end within {{}} loop rounds, the limit for one career");
-        self.code.close_loop(outer, label, Fault { place, message, runaway: Some(hint) });
+        self.code.close_loop(outer, label, Fault { place, message, kind: FaultKind::Runaway(hint) });
         Ok(label)
     }
 
@@ -254,7 +254,21 @@ impl<'s> Lowerer<'s> {
     /// Fails a career at `span` unless `holds`; `{}` in the message stands for `shown`.
     fn check_at(&mut self, span: Span, holds: Operand, shown: Operand, message: &str) {
         let source = self.frame().source;
-        self.check(holds, shown, || Fault { place: source.place(span), message: message.into(), runaway: None });
+        self.check(holds, shown, || Fault {
+            place: source.place(span),
+            message: message.into(),
+            kind: FaultKind::Mistake,
+        });
+    }
+
+    /// Fails a career at `span` if `total` is infinite.
+    fn check_finite(&mut self, span: Span, total: Operand, message: impl FnOnce() -> String) {
+        let (finite, source) = (self.code.op(Op::IsFinite, &[total]), self.frame().source);
+        self.check(finite, Operand::ZERO, || Fault {
+            place: source.place(span),
+            message: message(),
+            kind: FaultKind::Overflow,
+        });
     }
 
     fn note_read(&mut self, item: ItemId) {
@@ -263,11 +277,9 @@ impl<'s> Lowerer<'s> {
         }
         if self.code.reachable {
             self.reads.insert(item);
-        } else if let Some((condition, holds)) =
-            self.ruling_out.as_ref().filter(|_| self.ruled_out.iter().all(|(known, _)| *known != item))
-        {
-            self.ruled_out
-                .push((item, format!("`{}` is {} true", condition.text(), if *holds { "always" } else { "never" })));
+        } else if let Some((condition, holds)) = &self.ruling_out {
+            let reason = || format!("`{}` is {} true", condition.text(), if *holds { "always" } else { "never" });
+            self.ruled_out.entry(item).or_insert_with(reason);
         }
     }
 }

@@ -65,9 +65,8 @@ impl<'s> Lowerer<'s> {
         self.code.reachable = true;
         if let Some(formula) = &scenario.value {
             let value = self.formula(formula, None, "value", |this| match this.value(&formula.expr, &[])? {
-                Value::One(operand, Type::Number | Type::NumberOrList | Type::Truth) => {
-                    let finite = this.code.op(Op::IsFinite, &[operand]);
-                    this.check_at(formula.expr.span, finite, Operand::ZERO, "this is infinite, so it has no mean");
+                Value::One(operand, kind) if kind.is_number() || matches!(kind, Type::Truth) => {
+                    this.check_finite(formula.expr.span, operand, || "this is infinite, so it has no mean".into());
                     Ok(operand)
                 }
                 other => Err(this.mismatch("a number or a truth", &other, formula.expr.span)),
@@ -83,7 +82,9 @@ impl<'s> Lowerer<'s> {
             self.report_step(&mut layout, index)?;
         }
         for item in self.changed.clone().into_iter().filter(|item| !scenario.library.name(*item).starts_with('_')) {
-            if let Some(Some(Variable::Mutable(var, Type::Number | Type::NumberOrList))) = self.globals.get(&item) {
+            if let Some(Some(Variable::Mutable(var, kind))) = self.globals.get(&item)
+                && kind.is_number()
+            {
                 let (name, start) =
                     (format!("final.{}", self.library.shortest_name(item)), self.starting_values[&item].constant());
                 self.report(&mut layout, name, MetricKind::Final, (*var).into(), start);
@@ -173,6 +174,8 @@ impl<'s> Lowerer<'s> {
                 .map(|(name, _)| (name.clone(), is_success(&name)))
                 .collect(),
             reasons: reasons.into_iter().map(|(reason, count)| (reason, self.output(count.into()))).collect(),
+            after_watched: self.steps[index].after_watched.map(|count| self.output(count.into())),
+            earns: self.steps[index].earns,
         });
         Ok(())
     }

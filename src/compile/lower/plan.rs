@@ -24,10 +24,15 @@ const RESERVED_OUTCOMES: [&str; 5] = ["tries", "gold", "days", "gold_per_success
 pub struct StepTotals {
     pub outcomes: Vec<Outcome>,
     pub reasons: Vec<(String, Var)>,
+    /// The position of each outcome by its name, and the count of each reason by its text.
+    positions: FxHashMap<String, usize>,
+    reason_counts: FxHashMap<String, Var>,
     pub tries: Var,
     pub successes: Var,
     pub gold: Var,
     pub days: Var,
+    pub after_watched: Option<Var>,
+    pub earns: bool,
     /// Each `memory` statement's variable, and whether it has been reached.
     memories: FxHashMap<(usize, Span), (Var, Var)>,
     /// Outcomes that the scenario names, to be checked once the activity has been seen.
@@ -70,10 +75,14 @@ impl<'s> Lowerer<'s> {
         self.steps.push(StepTotals {
             outcomes: Vec::new(),
             reasons: Vec::new(),
+            positions: FxHashMap::default(),
+            reason_counts: FxHashMap::default(),
             tries,
             successes,
             gold,
             days,
+            after_watched: None,
+            earns: false,
             memories: FxHashMap::default(),
             mentioned: Vec::new(),
         });
@@ -166,11 +175,14 @@ impl<'s> Lowerer<'s> {
             (Some(1), _) | (None, true) => return self.attempt(index, step).map(drop),
             _ => {}
         }
-        let [made, met] = [self.code.var(), self.code.var()];
-        [made, met].into_iter().for_each(|counter| self.code.assign(counter, Operand::ZERO));
+        let [made, met, has_seen] = [self.code.var(), self.code.var(), self.code.var()];
+        [made, met, has_seen].into_iter().for_each(|counter| self.code.assign(counter, Operand::ZERO));
         let hint = "check that an outcome in `until` can happen with these settings";
         self.repeat(&format!("the step `{}`", step.label), step.place.clone(), hint, |this, done| {
             let outcome = this.attempt(index, step)?;
+            if let Some(watched) = &step.watched {
+                this.watch(index, outcome, watched, has_seen);
+            }
             let unable = this.steps[index].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared);
             for name in step.until.iter().map(|(name, _)| name.as_str()).chain(unable.then_some(UNABLE)) {
                 let ended_so = this.ended_as(index, outcome, name);
@@ -195,6 +207,21 @@ impl<'s> Lowerer<'s> {
             Ok(())
         })
         .map(drop)
+    }
+
+    /// Counts a success if the outcome `watched` has come since the last one, which `has_seen` remembers.
+    fn watch(&mut self, index: usize, outcome: Var, watched: &str, has_seen: Var) {
+        let step = &self.scenario.plan[index];
+        let count = self.code.total();
+        self.steps[index].after_watched = Some(count);
+        let is_watched = self.ended_as(index, outcome, watched);
+        let seen = self.code.op(Op::Max, &[has_seen.into(), is_watched]);
+        let successes: Vec<Operand> = step.until.iter().map(|(name, _)| self.ended_as(index, outcome, name)).collect();
+        let succeeded = self.code.sum(successes);
+        let counted = self.code.op(Op::Min, &[seen, succeeded]);
+        self.code.add(count, counted);
+        let still_seen = self.code.op(Op::Less, &[succeeded, seen]);
+        self.code.assign(has_seen, still_seen);
     }
 
     fn ended_as(&mut self, step: usize, outcome: Var, name: &str) -> Operand {
@@ -282,10 +309,10 @@ impl<'s> Lowerer<'s> {
 
     /// The position of an outcome among its step's.
     pub fn outcome(&mut self, step: usize, name: &str) -> usize {
-        self.steps[step].outcomes.iter().position(|outcome| outcome.name == name).unwrap_or_else(|| {
-            let count = self.code.total();
-            self.steps[step].outcomes.push(Outcome { name: name.into(), count, declared: false });
-            self.steps[step].outcomes.len() - 1
+        let StepTotals { outcomes, positions, .. } = &mut self.steps[step];
+        *positions.entry(name.into()).or_insert_with(|| {
+            outcomes.push(Outcome { name: name.into(), count: self.code.total(), declared: false });
+            outcomes.len() - 1
         })
     }
 
@@ -311,10 +338,10 @@ impl<'s> Lowerer<'s> {
         });
         if name == UNABLE && self.code.reachable {
             let reason = reason.unwrap_or_else(|| "the rules end it as `unable`".into());
-            let known = self.steps[step].reasons.iter().find(|(text, _)| *text == reason).map(|(_, count)| *count);
-            counters.push(known.unwrap_or_else(|| {
+            let StepTotals { reasons, reason_counts, .. } = &mut self.steps[step];
+            counters.push(*reason_counts.entry(reason.clone()).or_insert_with(|| {
                 let count = self.code.total();
-                self.steps[step].reasons.push((reason, count));
+                reasons.push((reason, count));
                 count
             }));
         }

@@ -130,9 +130,10 @@ impl<'s> Lowerer<'s> {
                 this.code.exit_unless(present, done);
                 let frame = this.frame_mut();
                 (frame.path, frame.own_path) = (luck::name(path, "for", index), luck::name(own_path, "for", index));
+                let outer_locals = frame.locals.len();
                 this.bind(&name.text, Value::One(*item, list.element.clone()));
                 this.visit(name.span, |this| this.round(body, done))?;
-                this.frame_mut().locals.pop();
+                this.frame_mut().locals.truncate(outer_locals);
             }
             Ok(())
         })?;
@@ -159,7 +160,7 @@ impl<'s> Lowerer<'s> {
             Ok(())
         })?;
         let kind = if let Type::Choice { family, .. } = kind { Type::choice(family) } else { kind };
-        self.frame_mut().locals.push((&name.text, Variable::Remembered(var, kind)));
+        self.frame_mut().locals.push(&name.text, Variable::Remembered(var, kind));
         Ok(())
     }
 

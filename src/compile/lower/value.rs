@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Lowerer;
 use crate::error::{Error, Place, Result, Span};
 use crate::lang::ast::{Accepts, AcceptsKind};
 use crate::lang::{Symbol, Version};
-use crate::program::{Fault, Op, Operand, Var};
+use crate::program::{Fault, FaultKind, Op, Operand, Var};
 use crate::text::{literal, quoted_list};
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,8 @@ pub enum Type {
     Number,
     /// A number typed as a setting, where a list of one may drop its brackets.
     NumberOrList,
+    /// A setting such as `100,200,300`: a number, which where a list is needed could as well be several.
+    Grouped(Place),
     Truth,
     /// One of `members`, out of the `family` that it may be compared with.
     Choice {
@@ -35,24 +39,36 @@ impl Type {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self, Type::Number | Type::NumberOrList | Type::Unknown)
+        matches!(self, Type::Number | Type::NumberOrList | Type::Grouped(_) | Type::Unknown)
     }
 
     /// The type that holds both, if they are of one kind.
     pub fn join(&self, other: &Type) -> Option<Type> {
-        let union = |a: &[Symbol], b: &[Symbol]| {
-            a.iter().chain(b.iter().filter(|symbol| !a.contains(symbol))).copied().collect()
-        };
         match (self, other) {
             (Type::Unknown, _) | (_, Type::Unknown) => Some(Type::Unknown),
             (Type::Truth, Type::Truth) => Some(Type::Truth),
-            (Type::Choice { members, family }, Type::Choice { members: more, family: kin }) => family
-                .iter()
-                .any(|symbol| kin.contains(symbol))
-                .then(|| Type::Choice { members: union(members, more), family: union(family, kin) }),
+            (Type::Choice { members, family }, Type::Choice { members: more, family: kin }) => {
+                let both = union(family, kin);
+                let are_related = both.len() < family.len() + kin.len();
+                are_related.then(|| Type::Choice { members: union(members, more), family: both })
+            }
             _ => (self.is_number() && other.is_number()).then_some(Type::Number),
         }
     }
+}
+
+/// Those of `first`, and then those that only `second` has. Neither has any twice.
+pub fn union(first: &Arc<[Symbol]>, second: &Arc<[Symbol]>) -> Arc<[Symbol]> {
+    if Arc::ptr_eq(first, second) {
+        return Arc::clone(first);
+    }
+    let added: Vec<Symbol> = if let [only] = second[..] {
+        second.iter().copied().filter(|_| !first.contains(&only)).collect()
+    } else {
+        let known: FxHashSet<Symbol> = first.iter().copied().collect();
+        second.iter().copied().filter(|symbol| !known.contains(symbol)).collect()
+    };
+    if added.is_empty() { Arc::clone(first) } else { [&first[..], &added].concat().into() }
 }
 
 #[derive(Clone, Debug)]
@@ -181,6 +197,9 @@ impl Lowerer<'_> {
         match value {
             Value::List(list) => Ok(list.clone()),
             Value::One(operand, Type::NumberOrList) => Ok(List::new(vec![*operand], Type::Number)),
+            Value::One(_, Type::Grouped(typed)) => Err(typed
+                .error(format!("a list is needed, and `{}` could be one number or several", typed.text()))
+                .hint("put a space after each comma, or write one number without any")),
             Value::One(operand, Type::Unknown) => {
                 Ok(List { len: *operand, ..List::new(vec![*operand], Type::Unknown) })
             }
@@ -204,6 +223,15 @@ impl Lowerer<'_> {
             _ => None,
         };
         joined.ok_or_else(|| self.mismatch(&self.describe(first), second, span))
+    }
+
+    /// As [`Self::common`], for one value or more. Halving keeps a long table of choices from taking the square of its length.
+    pub fn common_to_all(&self, values: &[(&Value, Span)]) -> Result<Value> {
+        if let [(only, _)] = values {
+            return Ok((*only).clone());
+        }
+        let (earlier, later) = values.split_at(values.len().div_ceil(2));
+        self.common(&self.common_to_all(earlier)?, &self.common_to_all(later)?, later[0].1)
     }
 
     /// Delivers one branch's value.
@@ -254,13 +282,17 @@ impl Lowerer<'_> {
                     holds = if holds == Operand::ONE { part } else { self.code.op(Op::Min, &[holds, part]) };
                 }
                 let message = || format!("`{name}` must be {}, but is {{}}", numbers_in_words(whole, low, high));
-                self.demand(holds, operand, || Fault { place: place.clone(), message: message(), runaway: None })?;
+                self.demand(holds, operand, || Fault {
+                    place: place.clone(),
+                    message: message(),
+                    kind: FaultKind::Mistake,
+                })?;
             }
             return Ok(value);
         }
-        let allowed = self.library.accepted_choices(accepts, owner)?.unwrap_or_default();
+        let allowed: Arc<[Symbol]> = self.library.accepted_choices(accepts, owner)?.unwrap_or_default().into();
         match (kind, &value) {
-            (Type::Choice { members, .. }, _) if !members.iter().all(|member| allowed.contains(member)) => {
+            (Type::Choice { members, .. }, _) if union(&allowed, members).len() > allowed.len() => {
                 Err(wrong_kind(self, self.choice_list(&allowed)))
             }
             (Type::Choice { .. } | Type::Unknown, Value::One(operand, _)) => {

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Lowerer;
 use super::builtin::BUILTINS;
-use super::value::{Type, Value};
+use super::value::{Type, Value, union};
 use crate::compile::Purpose;
 use crate::error::{Error, Result, Span};
 use crate::lang::ast::{Expr, Kind, Operator, Reference};
@@ -20,10 +22,45 @@ pub enum Variable {
     Remembered(Var, Type),
 }
 
+/// The local variables in scope, outermost first.
+#[derive(Default)]
+pub struct Locals<'s> {
+    /// Each with the position of the one that it hides.
+    all: Vec<(&'s str, Variable, Option<usize>)>,
+    innermost: FxHashMap<&'s str, usize>,
+}
+
+impl<'s> Locals<'s> {
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'s str, &Variable)> {
+        self.all.iter().map(|(name, variable, _)| (*name, variable))
+    }
+
+    pub fn innermost(&self, name: &str) -> Option<&Variable> {
+        self.innermost.get(name).map(|position| &self.all[*position].1)
+    }
+
+    pub fn push(&mut self, name: &'s str, variable: Variable) {
+        let hidden = self.innermost.insert(name, self.all.len());
+        self.all.push((name, variable, hidden));
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        for (name, _, hidden) in self.all.drain(len..).rev() {
+            match hidden {
+                Some(position) => self.innermost.insert(name, position),
+                None => self.innermost.remove(name),
+            };
+        }
+    }
+}
+
 impl<'s> Lowerer<'s> {
     pub fn local(&self, reference: &Reference) -> Option<&Variable> {
-        let mut locals = self.frame().locals.iter().rev().filter(|_| reference.qualifier.is_none());
-        locals.find(|(name, _)| *name == reference.name).map(|(_, variable)| variable)
+        self.frame().locals.innermost(&reference.name).filter(|_| reference.qualifier.is_none())
     }
 
     pub fn find(&self, reference: &Reference, wanted: impl Fn(Kind) -> bool) -> Result<Option<ItemId>> {
@@ -43,7 +80,7 @@ impl<'s> Lowerer<'s> {
     pub fn bind(&mut self, name: &'s str, value: Value) {
         let variable =
             if self.frame().usage.assigned.contains(name) { self.variable_for(value) } else { Variable::Fixed(value) };
-        self.frame_mut().locals.push((name, variable));
+        self.frame_mut().locals.push(name, variable);
     }
 
     pub fn read(&mut self, variable: Variable) -> Value {
@@ -100,9 +137,10 @@ impl<'s> Lowerer<'s> {
         }
         let Some(item) = self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State | Kind::Ledger))? else {
             return match choice {
-                Some((symbol, families)) => {
-                    Ok(literal_choice(symbol, families.iter().flat_map(|family| family.iter().copied()).collect()))
-                }
+                Some((symbol, families)) => Ok(literal_choice(
+                    symbol,
+                    families.iter().fold(Arc::clone(&families[0]), |all, family| union(&all, family)),
+                )),
                 None if reference.name == "unlimited" => Ok(Value::number(f64::INFINITY.into())),
                 None => Err(self.unknown_name(reference, expected)),
             };
@@ -147,8 +185,7 @@ impl<'s> Lowerer<'s> {
                 .chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.label)))
                 .collect()
         } else {
-            let words =
-                frame.locals.iter().map(|(name, _)| *name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
+            let words = frame.locals.iter().map(|(name, _)| name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
             items
                 .map(|item| self.library.name(item))
                 .chain(words)
@@ -209,7 +246,7 @@ impl<'s> Lowerer<'s> {
             value = self.arithmetic(operator, current, amount, span);
         }
         let joined = self.common(&current, &value, expr.span)?;
-        if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && !members.iter().all(|member| kind.family().contains(member)))
+        if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && union(&kind.family().into(), members).len() > kind.family().len())
         {
             return Err(self.mismatch(&self.describe(&current), &value, expr.span));
         }
@@ -237,7 +274,10 @@ impl<'s> Lowerer<'s> {
             let forwards = self.code.op(Op::AtMost, &[Operand::ZERO, amount]);
             self.check_at(span, forwards, amount, "days cannot run backwards, but this adds {}");
         }
-        self.earns |= item == Library::EARNED && self.code.reachable;
+        if item == Library::EARNED && self.code.reachable {
+            self.earns = true;
+            self.attempt.iter().for_each(|attempt| self.steps[attempt.step].earns = true);
+        }
         let ledger = self.ledger(item);
         let add = |this: &mut Self| {
             this.code.add(ledger, amount);
@@ -254,13 +294,8 @@ impl<'s> Lowerer<'s> {
         // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead. An economy
         // reads `gold`, and has no use for the share.
         let checked = share.filter(|_| self.purpose != Purpose::Yearly).unwrap_or(ledger);
-        let finite = self.code.op(Op::IsFinite, &[checked.into()]);
-        self.check_at(
-            span,
-            finite,
-            Operand::ZERO,
-            &format!("the ledger `{}` becomes infinite here", self.library.name(item)),
-        );
+        let name = self.library.name(item);
+        self.check_finite(span, checked.into(), || format!("the ledger `{name}` becomes infinite here"));
         Ok(())
     }
 }

@@ -40,7 +40,7 @@ pub fn outcomes_of(scenario: &Scenario, activity: ItemId) -> Result<(Vec<String>
         .map(|outcome| outcome.name.clone())
         .filter(|name| name != ANY_OUTCOME)
         .collect();
-    lowerer.reads.extend(lowerer.ruled_out.iter().map(|(item, _)| *item));
+    lowerer.reads.extend(lowerer.ruled_out.keys());
     Ok((outcomes, lowerer.reads.into_iter().collect()))
 }
 

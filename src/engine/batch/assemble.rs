@@ -52,7 +52,7 @@ impl Executable {
         tabulate::tabulate(&mut program, &mut ranges);
         pools::spell_out(&mut program, &mut ranges);
         rotate(&mut program);
-        let liveness = Liveness::of_pruned(&mut program);
+        let liveness = Liveness::prune(&mut program);
         let tape = predicate::predicate(&program, &liveness, ranges);
         let mut registers = Registers::new(&tape);
         let mut lives = Lives::new(&tape, &program.outputs);
@@ -94,7 +94,7 @@ impl Executable {
         let columns = |width| {
             self.homes
                 .iter()
-                .filter(|home| home.register.varies && home.register.width == width)
+                .filter(|home| home.register.varies() && home.register.width() == width)
                 .map(|home| home.nth + 1)
                 .max()
         };
@@ -105,7 +105,7 @@ impl Executable {
     pub fn arena_per_lane(&self) -> usize {
         let widths = self.code.iter().map(|instruction| match instruction {
             Instruction::Enter(gate) => {
-                8 + gate.inputs.iter().chain(&gate.fresh).map(|register| usize::from(register.width)).sum::<usize>()
+                8 + gate.inputs.iter().chain(&gate.fresh).map(|register| register.width()).sum::<usize>()
             }
             _ => 0,
         });

@@ -65,8 +65,7 @@ impl Book {
     pub(super) fn enter(&mut self, entry: &Entry, frame: &Frame, depth_outside: impl Fn(usize) -> usize) {
         let source = |(register, regions_out)| {
             let depth = depth_outside(regions_out);
-            // SAFETY: nothing here writes to the frame, and the regions further in have not moved the register.
-            (unsafe { frame.column(register, depth) }, depth)
+            (frame.column(register, depth), depth)
         };
         let days = entry.days.map(|day| source((day, 0)).0);
         if matches!(days, [Column::Same(from), Column::Same(to)] if self.calendar.row(from) == self.calendar.row(to)) {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::frame::{Frame, Register, each_lane};
 use super::kernels::typed;
-use super::narrowing::list_lanes;
+
 use crate::program::{Number, Op, SLACK};
 
 /// So many periods of equal length. A period's last day belongs to it.
@@ -66,8 +66,7 @@ impl Calendar {
     ) -> usize {
         let (from, to, mask) =
             (frame.cells(from.slot::<A>()), frame.cells(to.slot::<B>()), frame.cells(mask.slot::<i32>()));
-        list_lanes(
-            frame,
+        frame.list_lanes(
             #[inline(always)]
             move |block| {
                 let (from, to, mask) = (from.get(block), to.get(block), mask.get(block));

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::Vectors;
 use super::book::{Book, Entry};
-use super::frame::{BLOCK, Frame, Register, each_lane};
+use super::frame::{BLOCK, Block, Frame, Register, Writer, each_lane};
 use super::lookups::look_up;
 use super::registers::Registers;
 use super::tape::{Kind, Step};
@@ -31,7 +31,7 @@ pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
 /// Evaluates `$body` with `$type` standing for the number type of `$register`.
 macro_rules! typed {
     ($register:expr, $type:ident => $body:expr) => {
-        if $register.width == 4 {
+        if $register.width() == 4 {
             type $type = i32;
             $body
         } else {
@@ -63,10 +63,10 @@ fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod 
 ) -> Kernel {
     let (to, a, b, c) = (to.slot::<R>(), a.slot::<A>(), b.slot::<B>(), c.slot::<C>());
     Box::new(move |Context { frame, .. }| {
-        frame.vectors.run(
+        frame.write(
             #[inline(always)]
-            || {
-                let (out, a, b, c) = (frame.cells(to), frame.cells(a), frame.cells(b), frame.cells(c));
+            |frame| {
+                let (out, a, b, c) = (frame.cells_mut(to), frame.cells(a), frame.cells(b), frame.cells(c));
                 for block in frame.blocks(to.varies()) {
                     let (a, b, c) = (a.get(block), b.get(block), c.get(block));
                     out.set(
@@ -141,20 +141,17 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
             let (count_register, sides) =
                 (registers.of(count, tape.kind(count)), registers.of(sides, tape.kind(sides)));
             match dice {
-                Dice::Chance if to.width == 4 => {
-                    typed!(count_register, P => draw(to, stream, count_register, mask, #[inline(always)] |bits, chance: P| luck::happens(bits, chance.to_f64()).into()))
+                Dice::Chance if to.width() == 4 => {
+                    let chances = count
+                        .var()
+                        .map_or_else(|| Range::only(count.constant().unwrap_or(0.0)), |var| tape.ranges[var as usize]);
+                    let may_be_fine = luck::is_fine(chances.low) || luck::is_fine(chances.high);
+                    typed!(count_register, P => draw::<P>(to, stream, count_register, mask, Chance { may_be_fine }))
                 }
                 Dice::Pool(modifiers)
-                    if modifiers.is_empty() && count == Operand::ONE && to.width == 4 && sides.width == 4 =>
+                    if modifiers.is_empty() && count == Operand::ONE && to.width() == 4 && sides.width() == 4 =>
                 {
-                    draw(
-                        to,
-                        stream,
-                        sides,
-                        mask,
-                        #[inline(always)]
-                        |bits, sides: u32| luck::face(bits, sides) as i32,
-                    )
+                    draw(to, stream, sides, mask, Face)
                 }
                 _ => lane_by_lane(dice.clone(), [to, stream, count_register, sides], mask),
             }
@@ -241,7 +238,7 @@ fn draw<P: Pod + Send + Sync>(
     stream: Register,
     operand: Register,
     mask: Option<Register>,
-    result: impl Fn(u32, P) -> i32 + Send + Sync + 'static,
+    result: impl Reading<P>,
 ) -> Kernel {
     match mask {
         Some(mask) => draw_within::<P, true>([to, stream, operand, mask], result),
@@ -251,18 +248,18 @@ fn draw<P: Pod + Send + Sync>(
 
 fn draw_within<P: Pod + Send + Sync, const MASKED: bool>(
     [to, stream, operand, mask]: [Register; 4],
-    result: impl Fn(u32, P) -> i32 + Send + Sync + 'static,
+    result: impl Reading<P>,
 ) -> Kernel {
     // Two slots for one column keep the compiler from using masked stores, which are slow on many CPUs.
-    let (next, bits) = (std::hint::black_box(stream).slot::<u64>(), to.slot::<u32>());
+    let (next, bits_slot) = (std::hint::black_box(stream).slot::<u64>(), to.slot::<u32>());
     let (to, stream, operand, mask) = (to.slot::<i32>(), stream.slot::<u64>(), operand.slot::<P>(), mask.slot::<i32>());
     Box::new(move |Context { frame, .. }| {
-        frame.vectors.run(
+        frame.write(
             #[inline(always)]
-            || {
+            |frame| {
                 let (to, stream, operand, mask) =
-                    (frame.cells(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
-                let (next, bits) = (frame.cells(next), frame.cells(bits));
+                    (frame.cells_mut(to), frame.cells(stream), frame.cells(operand), frame.cells(mask));
+                let (next, bits, drawn) = (frame.cells_mut(next), frame.cells_mut(bits_slot), frame.cells(bits_slot));
                 for block in frame.blocks(true) {
                     let (states, mask) = (stream.get(block), mask.get(block));
                     next.set(
@@ -282,12 +279,13 @@ fn draw_within<P: Pod + Send + Sync, const MASKED: bool>(
                 }
                 // A loop of its own gives the 32-bit half of the work whole vectors, and shortens the chain of dependencies.
                 for block in frame.blocks(true) {
-                    let (bits, operands) = (bits.get(block), operand.get(block));
                     to.set(
                         block,
-                        each_lane(
+                        result.of(
+                            drawn.get(block),
+                            operand.get(block),
                             #[inline(always)]
-                            |lane| result(bits[lane], operands[lane]),
+                            || stream.get(block),
                         ),
                     );
                 }
@@ -296,23 +294,69 @@ fn draw_within<P: Pod + Send + Sync, const MASKED: bool>(
     })
 }
 
-fn read<'f>(frame: &'f Frame, register: Register, block: super::frame::Block<'f>) -> [f64; BLOCK] {
+/// Turns a block of draws, and an operand for each, into results. `states` gives the streams after the draws.
+trait Reading<P>: Send + Sync + 'static {
+    fn of(&self, bits: [u32; BLOCK], operands: [P; BLOCK], states: impl Fn() -> [u64; BLOCK]) -> [i32; BLOCK];
+}
+
+struct Face;
+
+impl Reading<u32> for Face {
+    #[inline(always)]
+    fn of(&self, bits: [u32; BLOCK], sides: [u32; BLOCK], _: impl Fn() -> [u64; BLOCK]) -> [i32; BLOCK] {
+        each_lane(
+            #[inline(always)]
+            |lane| luck::face(bits[lane], sides[lane]) as i32,
+        )
+    }
+}
+
+struct Chance {
+    /// Whether the probability can be one that 32 bits do not settle.
+    may_be_fine: bool,
+}
+
+impl<P: Number> Reading<P> for Chance {
+    #[inline(always)]
+    fn of(&self, bits: [u32; BLOCK], chances: [P; BLOCK], states: impl Fn() -> [u64; BLOCK]) -> [i32; BLOCK] {
+        if self.may_be_fine {
+            let ties = each_lane(
+                #[inline(always)]
+                |lane| i32::from(luck::is_on_the_line(bits[lane], chances[lane].to_f64())),
+            );
+            if ties != [0; BLOCK] {
+                return settle_ties(bits, chances, states());
+            }
+        }
+        each_lane(
+            #[inline(always)]
+            |lane| luck::is_below(bits[lane], chances[lane].to_f64()).into(),
+        )
+    }
+}
+
+#[cold]
+fn settle_ties<P: Number>(bits: [u32; BLOCK], chances: [P; BLOCK], states: [u64; BLOCK]) -> [i32; BLOCK] {
+    each_lane(|lane| luck::happens(bits[lane], states[lane], chances[lane].to_f64()).into())
+}
+
+fn read<'f>(frame: Writer<'f>, register: Register, block: Block<'f>) -> [f64; BLOCK] {
     typed!(register, T => frame.cells(register.slot::<T>()).get(block).map(Number::to_f64))
 }
 
 /// For the odd pools that are not spelled out.
 fn lane_by_lane(dice: Dice, [to, stream, count, sides]: [Register; 4], mask: Option<Register>) -> Kernel {
     Box::new(move |Context { frame, .. }| {
-        let (streams, mut pool) = (frame.cells(stream.slot::<u64>()), Vec::new());
+        let (frame, stream, mut pool) = (frame.writer(), stream.slot::<u64>(), Vec::new());
         for block in frame.blocks(true) {
             let (mut states, counts, sides) =
-                (streams.get(block), read(frame, count, block), read(frame, sides, block));
+                (frame.cells(stream).get(block), read(frame, count, block), read(frame, sides, block));
             let mask = mask.map_or([1.0; BLOCK], |mask| read(frame, mask, block));
             let totals: [f64; BLOCK] = each_lane(|lane| {
                 if mask[lane] == 0.0 { 0.0 } else { dice.roll(counts[lane], sides[lane], &mut states[lane], &mut pool) }
             });
-            streams.set(block, states);
-            typed!(to, R => frame.cells(to.slot()).set(block, totals.map(R::from_f64)));
+            frame.cells_mut(stream).set(block, states);
+            typed!(to, R => frame.cells_mut(to.slot()).set(block, totals.map(R::from_f64)));
         }
     })
 }
@@ -320,9 +364,9 @@ fn lane_by_lane(dice: Dice, [to, stream, count, sides]: [Register; 4], mask: Opt
 fn check(holds: Register, mask: Register) -> Kernel {
     let (holds, mask) = (holds.slot::<i32>(), mask.slot::<i32>());
     Box::new(move |Context { frame, failed, .. }| {
-        *failed |= frame.vectors.run(
+        *failed |= frame.write(
             #[inline(always)]
-            || {
+            |frame| {
                 let (mut failing, varies) = ([0; BLOCK], holds.varies() || mask.varies());
                 let (holds, mask) = (frame.cells(holds), frame.cells(mask));
                 for block in frame.blocks(varies) {

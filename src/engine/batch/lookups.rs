@@ -13,7 +13,7 @@ const LONGEST_ARRAY: f64 = 16_384.0;
 const MANY_STEPS: usize = 48;
 
 pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors: Vectors) -> Kernel {
-    let whole = key.width == 4;
+    let whole = key.width() == 4;
     let mut reached: Vec<(f64, f64)> = steps.reached(Range { whole, ..keys }).collect();
     reached.dedup_by_key(|(_, value)| *value);
     #[cfg(target_arch = "x86_64")]
@@ -24,7 +24,7 @@ pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors:
     let few_steps = if vectors.name == "avx512" { 12 } else { 5 };
     match vectors.arch {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(simd) if whole && to.width == 4 && reached.len() > 3 && high - low < 128.0 => {
+        pulp::Arch::V4(simd) if whole && to.width() == 4 && reached.len() > 3 && high - low < 128.0 => {
             let array: Vec<f64> = entries(low, high).collect();
             let kernel = match array.len() {
                 ..=32 => by_permuting::<1>,
@@ -33,7 +33,7 @@ pub fn look_up(to: Register, key: Register, keys: Range, steps: &Steps, vectors:
             };
             kernel(simd, to, key, low as i32, &array)
         }
-        _ if whole && reached.len() > few_steps * 4 / usize::from(to.width) && keys.high - keys.low < LONGEST_ARRAY => {
+        _ if whole && reached.len() > few_steps * 4 / to.width() && keys.high - keys.low < LONGEST_ARRAY => {
             typed!(to, R => from_array::<R>(to, key, keys.low as i32, entries(keys.low, keys.high)))
         }
         _ if reached.len() <= MANY_STEPS => typed!(key, K => typed!(to, R => by_comparing::<K, R>(to, key, &reached))),
@@ -50,10 +50,10 @@ fn by_comparing<K: Number + Pod, R: Number + Pod>(to: Register, key: Register, r
         reached.iter().skip(1).map(|(start, value)| (K::from_f64(*start), R::from_f64(*value))).collect();
     let (to, key) = (to.slot::<R>(), key.slot::<K>());
     Box::new(move |Context { frame, .. }| {
-        frame.vectors.run(
+        frame.write(
             #[inline(always)]
-            || {
-                let (out, keys, first, later) = (frame.cells(to), frame.cells(key), first, &later[..]);
+            |frame| {
+                let (out, keys, first, later) = (frame.cells_mut(to), frame.cells(key), first, &later[..]);
                 for block in frame.blocks(to.varies()) {
                     let (keys, mut found) = (keys.get(block), [first; BLOCK]);
                     for &(start, value) in later.iter().map(one_by_one) {
@@ -72,7 +72,8 @@ fn from_array<R: Number + Pod>(to: Register, key: Register, low: i32, array: imp
     array.resize(array.len().next_power_of_two(), R::ZERO);
     let (to, key) = (to.slot::<R>(), key.slot::<i32>());
     Box::new(move |Context { frame, .. }| {
-        let (out, keys, array, low) = (frame.cells(to), frame.cells(key), &array[..], low);
+        let frame = frame.writer();
+        let (out, keys, array, low) = (frame.cells_mut(to), frame.cells(key), &array[..], low);
         // SAFETY: the index is masked to the array's length, which is a power of two.
         let entry =
             move |key: i32| unsafe { *array.get_unchecked(key.wrapping_sub(low) as u32 as usize & (array.len() - 1)) };
@@ -96,10 +97,10 @@ fn by_permuting<const PAGES: usize>(
     let (ops, high) = (simd.avx512f, low + array.len() as i32 - 1);
     let (to, key) = (to.slot::<i32>(), key.slot::<i32>());
     Box::new(move |Context { frame, .. }| {
-        frame.vectors.run(
+        frame.write(
             #[inline(always)]
-            || {
-                let (out, keys, pages) = (frame.cells(to), frame.cells(key), pages);
+            |frame| {
+                let (out, keys, pages) = (frame.cells_mut(to), frame.cells(key), pages);
                 let (low, high) = (cast([low; BLOCK]), cast([high; BLOCK]));
                 for block in frame.blocks(to.varies()) {
                     let within = ops._mm512_min_epi32(ops._mm512_max_epi32(cast(keys.get(block)), low), high);

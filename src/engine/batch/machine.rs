@@ -3,7 +3,7 @@
 use super::assemble::{Executable, Gate, Instruction};
 use super::frame::{BLOCK, Frame, each_lane};
 use super::kernels::{Context, Visit};
-use super::{Book, Column, Vectors, narrowing};
+use super::{Book, Column, Vectors};
 use crate::engine::Progress;
 use crate::program::luck::Luck;
 
@@ -28,11 +28,12 @@ pub struct Machine<'e> {
 
 impl<'e> Machine<'e> {
     pub fn new(executable: &'e Executable, lanes: usize, vectors: Vectors) -> Self {
-        let frame = Frame::new(&executable.homes, lanes, executable.arena_per_lane(), vectors);
+        let mut frame = Frame::new(&executable.homes, lanes, executable.arena_per_lane(), vectors);
+        let writer = frame.writer();
         for (register, value) in &executable.constants {
-            frame.blocks(false).for_each(|block| match register.width {
-                4 => frame.cells(register.slot()).set(block, [*value as i32; BLOCK]),
-                _ => frame.cells(register.slot()).set(block, [*value; BLOCK]),
+            writer.blocks(false).for_each(|block| match register.width() {
+                4 => writer.cells_mut(register.slot()).set(block, [*value as i32; BLOCK]),
+                _ => writer.cells_mut(register.slot()).set(block, [*value; BLOCK]),
             });
         }
         Machine {
@@ -87,11 +88,11 @@ impl<'e> Machine<'e> {
         self.context.visits.clear();
         (self.rounds, self.context.failed) = (0, false);
         self.context.frame.start(count);
-        let frame = &self.context.frame;
-        let careers = frame.cells(self.executable.career.slot());
-        frame.vectors.run(
+        let career = self.executable.career.slot::<u64>();
+        self.context.frame.write(
             #[inline(always)]
-            || {
+            |frame| {
+                let careers = frame.cells_mut(career);
                 for block in frame.blocks(true) {
                     let from = first + block.first_lane() as u64;
                     careers.set(
@@ -104,23 +105,22 @@ impl<'e> Machine<'e> {
                 }
             },
         );
+        let frame = self.context.frame.writer();
         if let Some(last) = frame.blocks(true).last().filter(|_| !count.is_multiple_of(BLOCK)) {
-            let hashes: [u64; BLOCK] = careers.get(last);
-            careers.set(last, each_lane(|lane| hashes[lane.min(count % BLOCK - 1)]));
+            let hashes = frame.cells(career).get(last);
+            frame.cells_mut(career).set(last, each_lane(|lane| hashes[lane.min(count % BLOCK - 1)]));
         }
     }
 
     pub fn output(&self, index: usize) -> Column<'_> {
-        // SAFETY: kernels only run through `&mut self`, which the returned borrow rules out; outputs outlast
-        // every region.
-        unsafe { self.context.frame.column(self.executable.outputs[index], 0) }
+        self.context.frame.column(self.executable.outputs[index], 0)
     }
 }
 
 /// False if no lane needs the region. Narrows it once idle lanes have cost as much as that would.
 #[inline(always)]
 fn admit(frame: &mut Frame, gate: &Gate, visit: &mut Visit) -> bool {
-    let active = narrowing::count(frame, gate.mask.slot());
+    let active = frame.count(gate.mask.slot());
     if active == 0 {
         return false;
     }

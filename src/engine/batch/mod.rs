@@ -18,7 +18,7 @@ mod frame;
 mod kernels;
 mod lookups;
 mod machine;
-mod narrowing;
+
 mod page;
 mod pools;
 mod predicate;
@@ -158,8 +158,9 @@ pub struct Runner<'b> {
 
 impl Runner<'_> {
     /// Runs `count` careers from number `first` on. If any fails, the error is that of the lowest.
-    pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<()> {
-        self.run_after(|_| {}, first, count, progress)
+    pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<Finished<'_>> {
+        self.run_after(|_| {}, first, count, progress)?;
+        Ok(Finished(&self.machine))
     }
 
     /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
@@ -201,15 +202,20 @@ impl Runner<'_> {
             format!("the engines disagree on the careers from {first} on, which is a bug"),
         ))
     }
+}
 
-    /// One of the program's outputs, for the careers last run.
-    pub fn output(&self, index: usize) -> Column<'_> {
-        self.machine.output(index)
+/// Careers that have all run to their end. Only these have outputs.
+#[derive(Clone, Copy)]
+pub struct Finished<'r>(&'r Machine<'r>);
+
+impl<'r> Finished<'r> {
+    pub fn output(self, index: usize) -> Column<'r> {
+        self.0.output(index)
     }
 
-    /// How many loop rounds the last batch took.
-    pub fn rounds(&self) -> u64 {
-        self.machine.rounds
+    /// How many loop rounds the batch took.
+    pub fn rounds(self) -> u64 {
+        self.0.rounds
     }
 }
 

@@ -139,6 +139,11 @@ impl Pool<'_> {
                     let skip = pool.op(Op::Mul, &[is_past.into(), matching.into()]);
                     pool.update(die, Op::Add, skip.into());
                 }),
+                Modifier::CountSuccesses(faces) => {
+                    let from_low = self.op(Op::AtMost, &[f64::from(faces.low).into(), die.into()]);
+                    let up_to_high = self.op(Op::AtMost, &[die.into(), f64::from(faces.high).min(BEYOND).into()]);
+                    self.out.push(Stmt::set(die, Op::Min, &[from_low.into(), up_to_high.into()]));
+                }
                 Modifier::Keep(..) | Modifier::Drop(..) => {}
             }
         }

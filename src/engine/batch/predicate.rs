@@ -5,11 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::tape::{DIE_COST, Kind, Mask, Region, Step, Tape, cost_of};
-use crate::program::liveness::{Liveness, VarSet};
-use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, padded, walk};
+use crate::program::liveness::Liveness;
+use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, VarSet, padded, walk};
 
 /// What is left of a block must cost this much to become a region.
 const LEAST_REGION_COST: u32 = 16;
+
+/// The regions of one block lie inside one another, and each lists what all the later ones use. Past this many, one
+/// starts only where the rest has halved, which keeps those lists in proportion to the block.
+const MOST_CLOSE_REGIONS: usize = 24;
 
 pub fn predicate(program: &Program, liveness: &Liveness, ranges: Vec<Range>) -> Tape {
     let mut kinds: Vec<Kind> =
@@ -284,7 +288,8 @@ impl Builder<'_> {
             };
             if let (Some((label, since)), Some(var), true) = (thinned_at, mask.var(), starts_work) {
                 let only_a_loop = matches!(stmt, Stmt::Loop { .. }) && remaining - cost < LEAST_REGION_COST;
-                if remaining >= LEAST_REGION_COST && since_region >= LEAST_REGION_COST / 2 && !only_a_loop {
+                let least_gap = if regions.len() < MOST_CLOSE_REGIONS { LEAST_REGION_COST / 2 } else { remaining };
+                if remaining >= LEAST_REGION_COST && since_region >= least_gap && !only_a_loop {
                     let mut live: VarSet = self.liveness.after(label).clone();
                     body[since..position].iter().filter_map(Stmt::written).for_each(|var| live.insert(var));
                     regions.push(

@@ -10,7 +10,7 @@ use crate::program::{CAREER, Operand, Var};
 pub struct Registers<'t> {
     pub tape: &'t Tape,
     pub varies: Vec<bool>,
-    known: FxHashMap<(Option<Var>, u64, u8), Register>,
+    known: FxHashMap<(Option<Var>, u64, bool), Register>,
     all: Vec<(Register, Option<Var>)>,
     pub constants: Vec<(Register, f64)>,
 }
@@ -26,13 +26,10 @@ impl<'t> Registers<'t> {
 
     /// A constant is stored as whichever kind its user wants.
     pub fn of(&mut self, operand: Operand, kind: Kind) -> Register {
-        let width = if kind == Kind::Whole { 4 } else { 8 };
-        *self.known.entry((operand.var(), operand.constant().map_or(0, f64::to_bits), width)).or_insert_with(|| {
-            let register = Register {
-                index: self.all.len() as u32,
-                width,
-                varies: operand.var().is_some_and(|var| self.varies[var as usize]),
-            };
+        let is_wide = kind != Kind::Whole;
+        *self.known.entry((operand.var(), operand.constant().map_or(0, f64::to_bits), is_wide)).or_insert_with(|| {
+            let varies = operand.var().is_some_and(|var| self.varies[var as usize]);
+            let register = Register::new(self.all.len() as u32, is_wide, varies);
             self.all.push((register, operand.var()));
             self.constants.extend(operand.constant().map(|value| (register, value)));
             register
@@ -44,7 +41,7 @@ impl<'t> Registers<'t> {
         let mut homes: Vec<Home> = self.all.iter().map(|(register, _)| Home { register: *register, nth: 0 }).collect();
         let (mut events, mut blocks) = (Vec::new(), 0..);
         for (index, (register, var)) in self.all.iter().enumerate() {
-            match var.filter(|_| register.varies).map(|var| lives.spans[var as usize]) {
+            match var.filter(|_| register.varies()).map(|var| lives.spans[var as usize]) {
                 // A step may write where it has just read, since it works a block at a time.
                 Some((first, last)) => {
                     events.extend([(2 * first + 1, true, index), ((2 * last).max(2 * first + 2), false, index)])
@@ -55,7 +52,7 @@ impl<'t> Registers<'t> {
         events.sort_unstable();
         let mut pools = [(0, Vec::new()), (0, Vec::new())];
         for (_, begins, index) in events {
-            let (made, free) = &mut pools[usize::from(homes[index].register.width == 8)];
+            let (made, free) = &mut pools[usize::from(homes[index].register.width() == 8)];
             if begins {
                 homes[index].nth = free.pop().unwrap_or_else(|| std::mem::replace(made, *made + 1));
             } else {

@@ -1,8 +1,7 @@
 //! A program without branches: a straight list of steps, whose masks are variables like any other.
 
 use crate::program::dice::Dice;
-use crate::program::liveness::VarSet;
-use crate::program::{CAREER, Op, Operand, Range, Var};
+use crate::program::{CAREER, Op, Operand, Range, Var, VarSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -4,18 +4,24 @@ use super::{MAX_STATES, too_big};
 use crate::error::Result;
 use crate::program::dice::{self, Modifier};
 
-/// An exploding die is followed until less than this is left.
-const NEGLIGIBLE: f64 = 1e-24;
-/// Multiplications, which take about a second.
-const MOST_WORK: f64 = 2e9;
+/// So many multiplications take as long as one unit of the solver's work.
+const STEPS_PER_WORK: f64 = 16.0;
 
 /// The probability of each total, by its value.
 type Odds = Vec<f64>;
 
-/// Each possible total with its probability, and the probability that was left out.
-pub fn distribution(modifiers: &[Modifier], count: usize, sides: usize) -> Result<(Vec<(f64, f64)>, f64)> {
+pub struct Totals {
+    /// Each possible total, with its probability.
+    pub results: Vec<(f64, f64)>,
+    pub left_out: f64,
+    pub work: usize,
+}
+
+/// An exploding die is followed until less than `depth` is left.
+pub fn distribution(modifiers: &[Modifier], count: usize, sides: usize, depth: f64, most_work: u64) -> Result<Totals> {
     let (each, later) = dice::split(modifiers);
-    let mut counter = Counter { sides, left_out: 0.0, work: 0.0 };
+    let mut counter =
+        Counter { sides, depth, left_out: 0.0, steps: 0.0, most_steps: most_work as f64 * STEPS_PER_WORK };
     let totals = if modifiers.is_empty() {
         counter.plain(count)?
     } else {
@@ -28,13 +34,19 @@ pub fn distribution(modifiers: &[Modifier], count: usize, sides: usize) -> Resul
         }
     };
     let possible = totals.into_iter().enumerate().filter(|(_, probability)| *probability > 0.0);
-    Ok((possible.map(|(total, probability)| (total as f64, probability)).collect(), counter.left_out * count as f64))
+    Ok(Totals {
+        results: possible.map(|(total, probability)| (total as f64, probability)).collect(),
+        left_out: counter.left_out * count as f64,
+        work: (counter.steps / STEPS_PER_WORK) as usize,
+    })
 }
 
 struct Counter {
     sides: usize,
+    depth: f64,
     left_out: f64,
-    work: f64,
+    steps: f64,
+    most_steps: f64,
 }
 
 fn add_to(odds: &mut Odds, value: usize, probability: f64) {
@@ -51,15 +63,15 @@ fn possible(odds: &[f64]) -> impl DoubleEndedIterator<Item = (usize, f64)> {
 }
 
 impl Counter {
-    fn spend(&mut self, totals: usize, work: f64) -> Result<()> {
-        self.work += work;
-        match () {
-            () if totals > MAX_STATES => {
-                Err(too_big("a roll has more than 5,000,000 possible totals, which is the limit"))
-            }
-            () if self.work > MOST_WORK => Err(too_big("a roll has too many dice with too many sides")),
-            () => Ok(()),
+    fn spend(&mut self, totals: usize, steps: f64) -> Result<()> {
+        self.steps += steps;
+        if totals > MAX_STATES {
+            return Err(too_big("a roll has more than 5,000,000 possible totals, which is the limit"));
         }
+        if self.steps > self.most_steps {
+            return Err(too_big("a roll has too many dice with too many sides"));
+        }
+        Ok(())
     }
 
     /// Adding a plain die is a moving average. The sum is symmetric, and its rising half has no cancellation to fear.
@@ -73,7 +85,7 @@ impl Counter {
             for total in 0..=last / 2 {
                 window += odds.get(total).unwrap_or(&0.0) - total.checked_sub(sides).map_or(0.0, |gone| odds[gone]);
                 // The floor keeps a total that is merely too rare for a double from looking impossible.
-                next[total] = (window / sides as f64).max(1e-290);
+                next[total] = (window / sides as f64).max(f64::MIN_POSITIVE);
                 next[last - total] = next[total];
             }
             odds = next;
@@ -113,7 +125,7 @@ impl Counter {
             base += if explodes { sides } else { 0 };
             self.spend(base + sides, sides as f64)?;
             (1..=sides).filter(stands).for_each(|face| add_to(&mut changed, base + face, share));
-            again = if explodes && share > NEGLIGIBLE { share } else { 0.0 };
+            again = if explodes && share > self.depth { share } else { 0.0 };
             self.left_out += if explodes && again == 0.0 { share } else { 0.0 };
         }
         Ok(changed)

@@ -2,17 +2,18 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::program::liveness::{Liveness, VarSet};
-use crate::program::{CAREER, Op, Operand, Program, Stmt, Var, walk};
+use crate::program::liveness::Liveness;
+use crate::program::{CAREER, Op, Operand, Program, Stmt, Var, VarSet, walk};
 
 pub struct Prepared {
     pub program: Program,
     pub liveness: Liveness,
     /// The outputs that the rules only ever add to or overwrite.
-    pub riders: FxHashSet<Var>,
+    pub accumulators: FxHashSet<Var>,
     /// For each die that is only ever compared with constants, those comparisons.
     pub comparisons: FxHashMap<Var, Vec<(Op, [Operand; 3])>>,
-    streams: FxHashSet<Var>,
+    /// All the variables but the accumulators and the streams.
+    state_vars: VarSet,
 }
 
 impl Prepared {
@@ -21,20 +22,20 @@ impl Prepared {
         super::cap::cap_totals(&mut program);
         let (reads, writes) = (program.reads(), program.writes());
         delay_rolls(&mut program.body, &reads, &writes);
-        let liveness = Liveness::of_pruned(&mut program);
+        let liveness = Liveness::prune(&mut program);
         let outputs: FxHashSet<Var> = program.outputs.iter().filter_map(|output| output.var()).collect();
-        let (mut riders, mut comparisons, mut streams) =
+        let (mut accumulators, mut comparisons, mut streams) =
             (outputs.clone(), FxHashMap::default(), FxHashSet::from_iter([CAREER]));
         walk(&program.body, &mut |stmt| {
             if let Stmt::Roll { to, stream, .. } = stmt {
-                riders.remove(to);
+                accumulators.remove(to);
                 streams.insert(*stream);
                 comparisons.extend((!outputs.contains(to)).then(|| (*to, Vec::new())));
             }
             for var in stmt.reads() {
                 let only_adds = stmt.increment().is_some() && stmt.written() == Some(var);
                 if !only_adds && !matches!(stmt, Stmt::Set { op: Op::IsFinite | Op::IsNumber, .. }) {
-                    riders.remove(&var);
+                    accumulators.remove(&var);
                 }
                 match (stmt, comparisons.get_mut(&var)) {
                     (Stmt::Set { op, args, .. }, Some(known)) if op.is_comparison() && stmt.reads().count() == 1 => {
@@ -44,15 +45,14 @@ impl Prepared {
                 }
             }
         });
-        Prepared { program, liveness, riders, comparisons, streams }
+        let state_vars =
+            (0..program.vars).filter(|var| !accumulators.contains(var) && !streams.contains(var)).collect();
+        Prepared { program, liveness, accumulators, comparisons, state_vars }
     }
 
     /// Those of the live variables that make up the state.
     pub fn state(&self, live: &VarSet) -> Vec<usize> {
-        live.iter()
-            .filter(|var| !self.riders.contains(var) && !self.streams.contains(var))
-            .map(|var| var as usize)
-            .collect()
+        live.shared_with(&self.state_vars).into_iter().map(|var| var as usize).collect()
     }
 }
 

@@ -6,54 +6,70 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::cargo::{Cargo, Effect, Hold};
+use super::mass::{Distributions, Effect, Mass};
 use super::prepare::Prepared;
-use super::{Effort, MAX_STATES, Solution, key, pool, too_big};
+use super::{Effort, MAX_STATES, Solution, key, pool, too_big, too_much_work};
 use crate::engine::Progress;
 use crate::engine::flat::{Flat, Instruction, Register, Stop};
-use crate::error::{Error, Result};
-use crate::program::Var;
+use crate::error::Error;
 use crate::program::dice::Dice;
+use crate::program::{FaultKind, Var, VarSet};
 
 /// States are refused before they take more memory than this.
 const MOST_BYTES: usize = 320 << 20;
 /// Transitions are remembered, for loops that meet a state again, while they take no more than this.
 const MEMO_BYTES: usize = 48 << 20;
-/// A state is dropped from a loop once it can add less than this share to a mean or a variance.
-const NEGLIGIBLE: f64 = 1e-17;
 
-/// Where to give up on a loop whose values grow as fast as its probability shrinks.
-#[derive(Clone, Copy)]
-pub struct Horizon {
-    probability: f64,
-    size: f64,
+/// One pass through a program, down to some depth.
+pub struct Pass {
+    pub solution: Solution,
+    pub work: u64,
+    /// The most rounds that any loop was followed for.
+    pub longest_loop: u64,
 }
 
-impl Horizon {
-    pub const NEAR: Horizon = Horizon { probability: 1e-180, size: 1e126 };
-    pub const FAR: Horizon = Horizon { probability: 1e-200, size: 1e140 };
+/// Why a pass did not get to its end.
+pub enum Halt {
+    /// A career comes to a number that is too large to hold.
+    Overflow(Error),
+    /// A career fails, the limits are reached, or the work is cancelled.
+    Other(Error),
 }
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Halt::Other(error)
+    }
+}
+
+impl From<Halt> for Error {
+    fn from(halt: Halt) -> Self {
+        let (Halt::Overflow(error) | Halt::Other(error)) = halt;
+        error
+    }
+}
+
+type Result<T, E = Halt> = std::result::Result<T, E>;
 
 /// The cases of one roll that the program tells apart, and the probability left out.
 type Cases = Rc<(Vec<(f64, f64)>, f64)>;
 
 #[derive(Default)]
 struct Station {
-    /// The registers that make up a state here.
+    /// The registers that make up a state here, which are listed when the first career arrives.
     live: Vec<Register>,
+    unlisted: Option<VarSet>,
     in_loop: bool,
     states: States,
     waiting: Vec<u32>,
     cases: FxHashMap<[u64; 2], Cases>,
-    /// The size of the values that matter in this loop.
-    scale: f64,
 }
 
 #[derive(Default)]
 struct States {
     numbers: FxHashMap<Box<[u64]>, u32>,
     values: Vec<f64>,
-    cargo: Vec<Cargo>,
+    mass: Vec<Mass>,
     known: Vec<Option<Rc<Transitions>>>,
 }
 
@@ -76,14 +92,15 @@ pub struct Solver<'p> {
     prepared: &'p Prepared,
     flat: &'p Flat<'p>,
     progress: &'p Progress,
-    horizon: Horizon,
+    /// A loop or an exploding die is not followed where it is less likely than this.
+    depth: f64,
     /// By position in the code; the last is the end.
     stations: Vec<Station>,
     occupied: BTreeSet<usize>,
-    /// The register behind each total, and the total that rides in each register.
+    /// The register behind each total, and the total that each register accumulates.
     totals: Vec<Register>,
-    rider: Vec<Option<u32>>,
-    hold: Hold,
+    accumulator: Vec<Option<u32>>,
+    distributions: Distributions,
     registers: Vec<f64>,
     keys: Vec<u64>,
     touched: Vec<(u32, bool)>,
@@ -93,7 +110,6 @@ pub struct Solver<'p> {
     /// `None` once remembering has taken too much room.
     memo_bytes: Option<usize>,
     left_out: f64,
-    cut_short: bool,
 }
 
 impl<'p> Solver<'p> {
@@ -102,22 +118,18 @@ impl<'p> Solver<'p> {
         flat: &'p Flat<'p>,
         distributions: &[usize],
         effort: Effort,
-        horizon: Horizon,
+        depth: f64,
         progress: &'p Progress,
     ) -> Self {
-        let (mut before_rolls, mut depth) = (prepared.liveness.before_rolls(), 0);
+        let (mut before_rolls, mut open_loops) = (prepared.liveness.before_rolls(), 0);
         let station = |instruction: &Instruction| {
             let live = match instruction {
                 Instruction::Stop(Stop::Roll { .. }) => before_rolls.next(),
                 Instruction::Stop(Stop::Repeat { label, .. }) => Some(prepared.liveness.loop_head(*label)),
                 _ => None,
             };
-            let station = Station {
-                live: live.map(|live| prepared.state(live)).unwrap_or_default(),
-                in_loop: depth > 0,
-                ..Station::default()
-            };
-            depth += i32::from(matches!(instruction, Instruction::Stop(Stop::Enter(_))))
+            let station = Station { unlisted: live.cloned(), in_loop: open_loops > 0, ..Station::default() };
+            open_loops += i32::from(matches!(instruction, Instruction::Stop(Stop::Enter(_))))
                 - i32::from(matches!(instruction, Instruction::Stop(Stop::Repeat { .. })));
             station
         };
@@ -129,23 +141,23 @@ impl<'p> Solver<'p> {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
-        let mut rider = vec![None; flat.registers.len()];
+        let mut accumulator = vec![None; flat.registers.len()];
         (0..)
             .zip(&totals)
-            .filter(|(_, register)| prepared.riders.contains(&(**register as Var)))
-            .for_each(|(total, register)| rider[*register] = Some(total));
-        let wanted =
-            totals.iter().map(|register| distributions.iter().any(|output| flat.outputs[*output] == *register));
+            .filter(|(_, register)| prepared.accumulators.contains(&(**register as Var)))
+            .for_each(|(total, register)| accumulator[*register] = Some(total));
+        let distributions: BTreeSet<Register> = distributions.iter().map(|output| flat.outputs[*output]).collect();
+        let wanted = totals.iter().map(|register| distributions.contains(register));
         Solver {
             prepared,
             flat,
             progress,
-            horizon,
+            depth,
             stations: flat.code.iter().map(station).collect(),
             occupied: BTreeSet::new(),
-            hold: Hold::new(wanted, effort),
+            distributions: Distributions::new(wanted, effort),
             totals,
-            rider,
+            accumulator,
             registers: flat.registers.clone(),
             keys: Vec::new(),
             touched: Vec::new(),
@@ -153,15 +165,14 @@ impl<'p> Solver<'p> {
             stored: (0, 0),
             memo_bytes: Some(0),
             left_out: 0.0,
-            cut_short: false,
         }
     }
 
-    /// Also tells whether a loop was given up on at the horizon.
-    pub fn solve(mut self) -> Result<(Solution, bool)> {
+    pub fn solve(mut self) -> Result<Pass> {
+        let (allowed, mut longest_loop) = (self.work_left, 0);
         let (end, mut start) = (self.stations.len() - 1, Transitions::default());
         self.follow(0, 1.0, &mut start)?;
-        self.send(&Cargo::certain(self.totals.len()), &start)?;
+        self.send(&Mass::certain(self.totals.len()), &start)?;
         // The loops under way, innermost last, each with its rounds so far.
         let mut loops: Vec<(usize, u64)> = Vec::new();
         while let Some(at) = self.occupied.pop_first().filter(|at| *at != end) {
@@ -169,31 +180,29 @@ impl<'p> Solver<'p> {
                 loops.retain(|(other, _)| *other >= at);
                 let rounds = loops.pop_if(|(other, _)| *other == at).map_or(1, |(_, rounds)| rounds + 1);
                 loops.push((at, rounds));
+                longest_loop = longest_loop.max(rounds);
                 if rounds > self.flat.program.max_rounds {
-                    return Err(self.flat.program.runaway(fault));
+                    return Err(self.flat.program.runaway(fault).into());
                 }
             }
             self.empty(at)?;
         }
-        let ended = self.stations[end].states.cargo.first().ok_or_else(|| Error::new("no career ever ends"))?;
+        let ended = self.stations[end].states.mass.first().ok_or_else(|| Error::new("no career ever ends"))?;
         let odds = |output: &Register| match self.totals.binary_search(output) {
-            Ok(total) => self.hold.odds(ended, total, self.left_out == 0.0),
+            Ok(total) => self.distributions.odds(ended, total, self.left_out == 0.0),
             Err(_) => super::Odds::certain(self.flat.registers[*output]),
         };
-        Ok((
-            Solution { outputs: self.flat.outputs.iter().map(odds).collect(), left_out: self.left_out },
-            self.cut_short,
-        ))
+        let solution = Solution { outputs: self.flat.outputs.iter().map(odds).collect(), left_out: self.left_out };
+        Ok(Pass { solution, work: allowed - self.work_left, longest_loop })
     }
 
     fn spend(&mut self, work: usize) -> Result<()> {
-        self.work_left =
-            self.work_left.checked_sub(work as u64).ok_or_else(|| too_big("its careers branch in too many ways"))?;
-        self.progress.proceed()
+        self.work_left = self.work_left.checked_sub(work as u64).ok_or_else(too_much_work)?;
+        Ok(self.progress.proceed()?)
     }
 
     fn state_bytes(&self, at: usize) -> usize {
-        64 + 16 * self.stations[at].live.len() + Cargo::bytes(self.totals.len())
+        64 + 16 * self.stations[at].live.len() + Mass::bytes(self.totals.len())
     }
 
     fn empty(&mut self, at: usize) -> Result<()> {
@@ -204,54 +213,36 @@ impl<'p> Solver<'p> {
         let station = &mut self.stations[at];
         let (remembers, width) = (station.in_loop && self.memo_bytes.is_some(), station.live.len());
         let waiting = std::mem::take(&mut station.waiting);
-        let cargo: Vec<Cargo> =
-            waiting.iter().map(|state| std::mem::take(&mut station.states.cargo[*state as usize])).collect();
+        let mass: Vec<Mass> =
+            waiting.iter().map(|state| std::mem::take(&mut station.states.mass[*state as usize])).collect();
         let values: Vec<f64> = waiting
             .iter()
             .flat_map(|state| &station.states.values[*state as usize * width..][..width])
             .copied()
             .collect();
-        let forgotten = if remembers { 0 } else { std::mem::take(&mut station.states).cargo.len() };
+        let forgotten = if remembers { 0 } else { std::mem::take(&mut station.states).mass.len() };
         let values_of = |index: usize| &values[index * width..][..width];
-        let size = |index: usize, cargo: &Cargo| {
-            values_of(index)
-                .iter()
-                .filter(|value| value.is_finite())
-                .fold(cargo.largest_mean().max(1.0), |size, value| size.max(value.abs()))
-        };
         let repeats = matches!(self.flat.code[at], Instruction::Stop(Stop::Repeat { .. }));
-        if repeats {
-            station.scale = station
-                .scale
-                .max(cargo.iter().enumerate().map(|(index, cargo)| cargo.probability * size(index, cargo)).sum());
-        }
         let mut fresh = Transitions::default();
-        for (index, cargo) in cargo.into_iter().enumerate() {
-            if repeats && cargo.probability < 1e-9 && self.can_drop(at, cargo.probability, size(index, &cargo)) {
-                self.left_out += cargo.probability;
+        for (index, mass) in mass.into_iter().enumerate() {
+            if repeats && mass.probability < self.depth {
+                self.left_out += mass.probability;
             } else if let Some(known) =
                 remembers.then(|| self.stations[at].states.known[waiting[index] as usize].clone()).flatten()
             {
-                self.send(&cargo, &known)?;
+                self.send(&mass, &known)?;
             } else {
                 self.explore(at, values_of(index), waiting.len() - index, &mut fresh)?;
-                self.send(&cargo, &fresh)?;
+                self.send(&mass, &fresh)?;
                 if let Some(bytes) = self.memo_bytes.as_mut().filter(|bytes| remembers && **bytes <= MEMO_BYTES) {
                     *bytes += 96 + size_of_val(&fresh.edges[..]) + size_of_val(&fresh.effects[..]);
                     self.stations[at].states.known[waiting[index] as usize] = Some(Rc::new(fresh.clone()));
                 }
             }
-            self.hold.release(cargo);
+            self.distributions.release(mass);
         }
         self.stored = (self.stored.0 - forgotten, self.stored.1 - forgotten * self.state_bytes(at));
         Ok(())
-    }
-
-    fn can_drop(&mut self, at: usize, probability: f64, size: f64) -> bool {
-        let is_negligible = probability * (size / self.stations[at].scale.max(1.0)).max(1.0).powi(2) < NEGLIGIBLE;
-        let is_beyond = !is_negligible && (probability < self.horizon.probability || size > self.horizon.size);
-        self.cut_short |= is_beyond;
-        is_negligible || is_beyond
     }
 
     /// Finds where one state leads. `states_left` are still to be expanded here, this one included.
@@ -266,7 +257,7 @@ impl<'p> Solver<'p> {
             Instruction::Stop(Stop::Roll { to, dice, count, sides, .. }) => {
                 let cases = self.cases(at, to, dice, self.registers[count], self.registers[sides])?;
                 if (states_left * cases.0.len()) as u64 > self.work_left.min(8 * MAX_STATES as u64) {
-                    return Err(too_big("a roll would lead to more than 5,000,000 states, which is the limit"));
+                    return Err(too_big("a roll would lead to more than 5,000,000 states, which is the limit").into());
                 }
                 self.spend(2 * cases.0.len())?;
                 out.left_out = cases.1;
@@ -292,8 +283,9 @@ impl<'p> Solver<'p> {
         if let Some(cases) = self.stations[at].cases.get(&[count, sides].map(f64::to_bits)) {
             return Ok(Rc::clone(cases));
         }
-        let (mut results, left_out) = pool::distribution(modifiers, count as usize, sides as usize)?;
-        self.spend(results.len() * (1 + count as usize / 16))?;
+        let pool::Totals { mut results, left_out, work } =
+            pool::distribution(modifiers, count as usize, sides as usize, self.depth, self.work_left)?;
+        self.spend(work + results.len())?;
         if let Some(comparisons) = self.prepared.comparisons.get(&(to as Var)) {
             let program = self.flat.program;
             let answers = |result: f64| {
@@ -307,6 +299,7 @@ impl<'p> Solver<'p> {
                 alike
             });
         }
+        results.shrink_to_fit();
         let cases = Rc::new((results, left_out));
         self.stored.1 += size_of_val(&cases.0[..]);
         self.stations[at].cases.insert([count, sides].map(f64::to_bits), Rc::clone(&cases));
@@ -315,11 +308,17 @@ impl<'p> Solver<'p> {
 
     /// Runs from `next` to the next station, and adds that edge to `out`.
     fn follow(&mut self, mut next: usize, probability: f64, out: &mut Transitions) -> Result<()> {
-        let (rider, touched) = (&self.rider, &mut self.touched);
+        let (accumulator, touched) = (&self.accumulator, &mut self.touched);
         let at = loop {
-            let note =
-                |to: Register, from: &[Register; 3]| touched.extend(rider[to].map(|total| (total, from[0] != to)));
-            match self.flat.advance(next, &mut self.registers, note)? {
+            let note = |_, to: Register, from: &[Register; 3], _: &mut f64| {
+                touched.extend(accumulator[to].map(|total| (total, from[0] != to)))
+            };
+            let advanced =
+                self.flat.advance(next, &mut self.registers, note).map_err(|failure| match failure.fault.kind {
+                    FaultKind::Overflow => Halt::Overflow(failure.into()),
+                    _ => Halt::Other(failure.into()),
+                });
+            match advanced? {
                 (at, Stop::Roll { .. } | Stop::Repeat { .. } | Stop::End) => break at,
                 (at, _) => next = at + 1,
             }
@@ -328,7 +327,7 @@ impl<'p> Solver<'p> {
             touched.extend(
                 (0..)
                     .zip(&self.totals)
-                    .filter(|(_, register)| rider[**register].is_none())
+                    .filter(|(_, register)| accumulator[**register].is_none())
                     .map(|(total, _)| (total, true)),
             );
         }
@@ -363,9 +362,13 @@ impl<'p> Solver<'p> {
     }
 
     fn state_number(&mut self, at: usize) -> Result<u32> {
+        if let Some(live) = self.stations[at].unlisted.take() {
+            self.stations[at].live = self.prepared.state(&live);
+            self.stored.1 += size_of_val(&self.stations[at].live[..]);
+        }
         let bytes = self.state_bytes(at);
         let Station { live, states, .. } = &mut self.stations[at];
-        if live.is_empty() && !states.cargo.is_empty() {
+        if live.is_empty() && !states.mass.is_empty() {
             return Ok(0);
         }
         self.keys.clear();
@@ -375,28 +378,28 @@ impl<'p> Solver<'p> {
         }
         self.stored = (self.stored.0 + 1, self.stored.1 + bytes);
         if self.stored.0 > MAX_STATES || self.stored.1 > MOST_BYTES {
-            return Err(too_big("it has more states than the limit of 5,000,000, or than fit in 320 MB"));
+            return Err(too_big("it has more states than the limit of 5,000,000, or than fit in 320 MB").into());
         }
-        states.numbers.insert(self.keys[..].into(), states.cargo.len() as u32);
+        states.numbers.insert(self.keys[..].into(), states.mass.len() as u32);
         states.values.extend(live.iter().map(|register| self.registers[*register]));
-        states.cargo.push(Cargo::default());
+        states.mass.push(Mass::default());
         states.known.push(None);
-        Ok(states.cargo.len() as u32 - 1)
+        Ok(states.mass.len() as u32 - 1)
     }
 
-    fn send(&mut self, cargo: &Cargo, transitions: &Transitions) -> Result<()> {
-        self.spend(transitions.edges.len() * (1 + self.hold.totals() / 4))?;
-        self.left_out += cargo.probability * transitions.left_out;
+    fn send(&mut self, mass: &Mass, transitions: &Transitions) -> Result<()> {
+        self.spend(transitions.edges.len() * (1 + self.distributions.totals() / 4))?;
+        self.left_out += mass.probability * transitions.left_out;
         for Edge { station: at, state, probability, effects } in &transitions.edges {
             let station = &mut self.stations[*at as usize];
-            let there = &mut station.states.cargo[*state as usize];
+            let there = &mut station.states.mass[*state as usize];
             if there.is_empty() {
                 self.occupied.extend(station.waiting.is_empty().then_some(*at as usize));
                 station.waiting.push(*state);
             }
-            self.hold.carry(
+            self.distributions.carry(
                 there,
-                cargo,
+                mass,
                 *probability,
                 &transitions.effects[effects.start as usize..effects.end as usize],
             );

@@ -1,13 +1,12 @@
 //! A batch's book against the notes of one career at a time.
 
-use proptest::prelude::*;
-
-use super::{Size, config, programs, scenario};
+use super::{Size, check, programs, scenario};
 use crate::compile::{Purpose, compile, lower};
 use crate::engine::Progress;
 use crate::engine::batch::{Batch, Calendar, Vectors};
 use crate::engine::flat::Register;
 use crate::engine::single::{Single, Witness};
+use crate::program::SLACK;
 use crate::program::luck::Luck;
 use crate::scenario::{Scenario, shipped_scenarios};
 
@@ -27,13 +26,13 @@ impl Witness for Clerk {
         for ((total, so_far), gains) in values[2..].iter().zip(&mut self.so_far).zip(&mut self.gains) {
             gains[self.period] += registers[*total] - std::mem::replace(so_far, registers[*total]);
         }
-        let has_ended = |period: &usize| registers[values[1]] > *period as f64 * self.days_in_period + 1e-9;
+        let has_ended = |period: &usize| registers[values[1]] > *period as f64 * self.days_in_period + SLACK;
         self.period = (1..=PERIODS).filter(has_ended).count();
     }
 }
 
-/// The reference is not optimised, so its notes stand after their tries.
-fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) {
+/// The reference is not optimised, so its notes stand after their tries. False if a career fails.
+fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) -> bool {
     let scenario = Scenario { days: Some(PERIODS as f64 * days_in_period), ..scenario.clone() };
     let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Yearly).unwrap());
     let names: Vec<&str> = plain.layout.yearly().map(|metric| metric.name.as_str()).collect();
@@ -43,7 +42,7 @@ fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) {
             Clerk { days_in_period, period: 0, so_far: Vec::new(), gains: vec![[0.0; PERIODS + 1]; names.len()] };
         for career in careers.by_ref().take(people) {
             (clerk.period, clerk.so_far) = (0, vec![0.0; names.len()]);
-            let Ok(_) = single.career(career, &mut clerk) else { return };
+            let Ok(_) = single.career(career, &mut clerk) else { return false };
         }
         expected.push(clerk.gains);
     }
@@ -65,20 +64,19 @@ fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) {
             }
         }
     }
+    true
 }
 
-proptest! {
-    #![proptest_config(config(150))]
-
-    #[test]
-    fn each_try_is_booked_to_the_period_in_which_it_ends(files in programs::files(Size::Large), days in 1..12_u32) {
-        assert_book_agrees(&scenario(&files), days.into());
-    }
+#[test]
+fn each_try_is_booked_to_the_period_in_which_it_ends() {
+    check(150, (programs::files(Size::Large), 1..12_u32), |(files, days)| {
+        Ok(assert_book_agrees(&scenario(&files), days.into()))
+    });
 }
 
 #[test]
 fn what_is_shipped_is_booked_right() {
     for scenario in shipped_scenarios().filter_map(|(name, _)| Scenario::open(name).ok()) {
-        assert_book_agrees(&scenario, 365.0);
+        assert!(assert_book_agrees(&scenario, 365.0));
     }
 }

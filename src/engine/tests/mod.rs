@@ -2,12 +2,14 @@
 
 mod booking;
 mod programs;
+mod tails;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::TestRunner;
 
 use super::Progress;
 use super::batch::{Batch, Vectors};
@@ -21,18 +23,20 @@ use crate::program::dice::Dice;
 use crate::program::luck::Luck;
 use crate::scenario::{Scenario, shipped_scenarios};
 use crate::study::replay::{Pick, replay};
+use crate::testing::config;
 use programs::Size;
 
-/// Seeded, so that a failure repeats. `PROPTEST_CASES` asks for a longer search.
-fn config(cases: u32) -> ProptestConfig {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 3000,
-        ..ProptestConfig::default()
-    }
+/// Runs `test` on generated inputs. It returns false for one that it cannot judge, and most must be judged.
+fn check<T: std::fmt::Debug>(
+    cases: u32,
+    inputs: impl Strategy<Value = T>,
+    test: impl Fn(T) -> Result<bool, TestCaseError>,
+) {
+    let (judged, skipped) = (Cell::new(0), Cell::new(0));
+    let counted =
+        |input| test(input).map(|was_judged| if was_judged { &judged } else { &skipped }.update(|count| count + 1));
+    TestRunner::new(config(cases)).run(&inputs, counted).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(10 * skipped.get() <= judged.get(), "{} were skipped, and {} judged", skipped.get(), judged.get());
 }
 
 fn scenario((rulebook, plan): &(String, String)) -> Scenario {
@@ -42,8 +46,9 @@ fn scenario((rulebook, plan): &(String, String)) -> Scenario {
     Scenario { max_rounds: 5_000, ..scenario }
 }
 
-/// Runs careers 1 to `careers` on every vector width, and holds each to what `reference` gives one at a time.
-fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, lanes: usize) {
+/// Runs careers 1 to `careers` on every vector width, and holds each to what `reference` gives one at a time. False if
+/// one of them fails, which leaves only the errors to compare.
+fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, lanes: usize) -> bool {
     let (luck, progress) = (Luck::new(7), Progress::default());
     let single = Single::new(reference, luck);
     let expected: Result<Vec<Vec<f64>>, _> =
@@ -53,9 +58,9 @@ fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, l
         let mut runner = batch.runner(lanes);
         let found = (0..careers).step_by(lanes).try_fold(Vec::<Vec<f64>>::new(), |mut found, first| {
             let count = lanes.min(careers - first);
-            runner.run(first as u64 + 1, count, &progress)?;
+            let finished = runner.run(first as u64 + 1, count, &progress)?;
             found.extend((0..count).map(|lane| {
-                (0..program.outputs.len()).map(|output| runner.output(output).at(lane)).collect::<Vec<_>>()
+                (0..program.outputs.len()).map(|output| finished.output(output).at(lane)).collect::<Vec<_>>()
             }));
             Ok::<_, crate::Error>(found)
         });
@@ -68,6 +73,7 @@ fn assert_batch_agrees(program: &Program, reference: &Program, careers: usize, l
             _ => assert_eq!(found.err().map(|error| error.brief()), expected.as_ref().err().map(|error| error.brief())),
         }
     }
+    expected.is_ok()
 }
 
 /// The outputs of every way that the dice can fall, with its probability. `None` if there are too many or one fails.
@@ -75,7 +81,7 @@ fn enumerate(program: &Program) -> Option<Vec<(Vec<f64>, f64)>> {
     let flat = Flat::new(program);
     let (mut paths, mut ends) = (vec![(0, flat.registers.clone(), 1.0)], Vec::new());
     while let Some((next, mut registers, probability)) = paths.pop().filter(|_| ends.len() <= 50_000) {
-        let (at, stop) = flat.advance(next, &mut registers, |_, _| {}).ok()?;
+        let (at, stop) = flat.advance(next, &mut registers, |_, _, _, _| {}).ok()?;
         match *stop {
             Stop::End => ends.push((flat.outputs.iter().map(|output| registers[*output]).collect(), probability)),
             Stop::Repeat { head, .. } => paths.push((head, registers, probability)),
@@ -123,7 +129,7 @@ fn every_roll(dice: &Dice, count: f64, sides: f64) -> Vec<(f64, f64)> {
 fn distance(first: impl Iterator<Item = (f64, f64)>, second: impl Iterator<Item = (f64, f64)>) -> f64 {
     let mut points: Vec<(f64, f64)> = first.chain(second.map(|(value, weight)| (value, -weight))).collect();
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let alike = points.chunk_by(|a, b| b.0 - a.0 <= 1e-7 * a.0.abs().max(1.0));
+    let alike = points.chunk_by(|a, b| b.0 - a.0 <= 1e-7 + 1e-13 * a.0.abs());
     alike
         .scan(0.0, |gap, run| Some(*gap + run.iter().map(|point| point.1).sum::<f64>()).inspect(|sum| *gap = *sum))
         .fold(0.0, |most, gap| most.max(gap.abs()))
@@ -133,57 +139,83 @@ fn solve(program: &Program) -> crate::Result<exact::Solution> {
     exact::solve(program, &(0..program.outputs.len()).collect::<Vec<_>>(), Effort::FULL, &Progress::default())
 }
 
-proptest! {
-    #![proptest_config(config(300))]
-
-    /// The reference is not optimised, so this also checks the folder and the range analysis.
-    #[test]
-    fn batch_and_single_engines_agree_career_for_career(files in programs::files(Size::Large), lanes in prop::sample::select(vec![16, 256, 512])) {
+/// The reference is not optimised, so this also checks the folder and the range analysis.
+#[test]
+fn batch_and_single_engines_agree_career_for_career() {
+    check(300, (programs::files(Size::Large), prop::sample::select(vec![16, 256, 512])), |(files, lanes)| {
         let scenario = scenario(&files);
-        let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Sample).unwrap_or_else(|error| panic!("{}", error.render(false))));
-        assert_batch_agrees(&optimized.program, &plain.program, 523, lanes);
-    }
+        let [plain, optimized] = [lower, compile]
+            .map(|build| build(&scenario, Purpose::Sample).unwrap_or_else(|error| panic!("{}", error.render(false))));
+        Ok(assert_batch_agrees(&optimized.program, &plain.program, 523, lanes))
+    });
+}
 
-    #[test]
-    fn exact_engine_equals_enumeration(files in programs::files(Size::Small), bound in prop::option::of(0..12)) {
+#[test]
+fn exact_engine_equals_enumeration() {
+    check(300, (programs::files(Size::Small), prop::option::of(0..12)), |(files, bound)| {
         let mut scenario = scenario(&files);
         if let Some(bound) = bound {
             scenario.ask(&format!("gold <= {bound} or days == {bound}")).unwrap();
         }
-        let Some(ends) = enumerate(&lower(&scenario, Purpose::Solve).unwrap().program) else { return Ok(()) };
-        for (output, odds) in solve(&compile(&scenario, Purpose::Solve).unwrap().program).unwrap().outputs.into_iter().enumerate() {
+        let Some(ends) = enumerate(&lower(&scenario, Purpose::Solve).unwrap().program) else { return Ok(false) };
+        let solution = solve(&compile(&scenario, Purpose::Solve).unwrap().program).unwrap();
+        for (output, odds) in solution.outputs.into_iter().enumerate() {
             let points = || ends.iter().map(|(outputs, probability)| (outputs[output], *probability));
-            let mean: f64 = points().map(|(value, probability)| value * probability).sum();
-            let size = points().map(|(value, _)| value.abs()).fold(1.0, f64::max);
-            let std_dev = points().map(|(value, probability)| (value - mean).powi(2) * probability).sum::<f64>().sqrt();
-            prop_assert!((odds.mean - mean).abs() <= 1e-9 * size, "output {output}: {} is not {mean}", odds.mean);
-            prop_assert!((odds.std_dev.unwrap() - std_dev).abs() <= 1e-6 * size);
+            let likeliest = points().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0;
+            let offset: f64 = points().map(|(value, probability)| (value - likeliest) * probability).sum();
+            let std_dev = points()
+                .map(|(value, probability)| (value - likeliest - offset).powi(2) * probability)
+                .sum::<f64>()
+                .sqrt();
+            // Beyond the spread, only the last bits of the values may count, and the grid on which states merge.
+            let rounding =
+                1e-14 * points().map(|(value, probability)| value * value * probability).sum::<f64>().sqrt() + 1e-8;
+            prop_assert!(
+                (odds.mean - likeliest - offset).abs() <= 1e-9 * std_dev + rounding,
+                "output {output}: {odds:?}"
+            );
+            prop_assert!(
+                (odds.std_dev.unwrap() - std_dev).abs() <= 1e-9 * std_dev + rounding,
+                "output {output}: {odds:?} is not {std_dev}"
+            );
             prop_assert!(distance(points(), odds.points.unwrap().into_iter()) < 1e-9, "output {output}");
         }
-    }
+        Ok(true)
+    });
+}
 
-    /// By the Dvoretzky-Kiefer-Wolfowitz inequality, 8,192 careers stray by 0.035 about once in 10^8 tries.
-    #[test]
-    fn sampler_agrees_with_exact_engine_in_distribution(files in programs::files(Size::Small)) {
+/// By the Dvoretzky-Kiefer-Wolfowitz inequality, 8,192 careers stray by 0.035 about once in 10^8 tries.
+#[test]
+fn sampler_agrees_with_exact_engine_in_distribution() {
+    check(300, programs::files(Size::Small), |files| {
         let scenario = scenario(&files);
-        let Ok(solution) = solve(&compile(&scenario, Purpose::Solve).unwrap().program) else { return Ok(()) };
+        let Ok(solution) = solve(&compile(&scenario, Purpose::Solve).unwrap().program) else { return Ok(false) };
         let program = compile(&scenario, Purpose::Sample).unwrap().program;
         let batch = Batch::new(&program, Luck::new(3), Vectors::available()[0]);
         let mut runner = batch.runner(8192);
-        runner.run(1, 8192, &Progress::default()).unwrap();
+        let finished = runner.run(1, 8192, &Progress::default()).unwrap();
         for (output, odds) in solution.outputs.into_iter().enumerate() {
-            let sampled = (0..8192).map(|lane| (runner.output(output).at(lane), 1.0 / 8192.0));
-            prop_assert!(odds.points.is_none_or(|points| distance(sampled, points.into_iter()) < 0.035), "output {output}");
+            let sampled = (0..8192).map(|lane| (finished.output(output).at(lane), 1.0 / 8192.0));
+            let Some(points) = odds.points else { return Ok(false) };
+            prop_assert!(distance(sampled, points.into_iter()) < 0.035, "output {output}");
         }
-    }
+        Ok(true)
+    });
+}
 
-    #[test]
-    fn pools_are_counted_right(notation in programs::pool(1..=4_u32, true)) {
+#[test]
+fn pools_are_counted_right() {
+    check(300, programs::pool(1..=4_u32, true), |notation| {
         let program = lower(&Scenario::of_expression(&notation, &[]).unwrap(), Purpose::Solve).unwrap().program;
-        let Ok(mut solution) = solve(&program) else { return Ok(()) };
+        let Ok(mut solution) = solve(&program) else { return Ok(false) };
         let listed = enumerate(&program).unwrap().into_iter().map(|(outputs, probability)| (outputs[0], probability));
         prop_assert!(distance(listed, solution.outputs.remove(0).points.unwrap().into_iter()) < 1e-9);
-    }
+        Ok(true)
+    });
+}
+
+proptest! {
+    #![proptest_config(config(300))]
 
     #[test]
     fn a_journal_ends_on_the_totals_of_the_batch(which in any::<prop::sample::Index>(), career in 1..1_000_000_000_000_u64, seed in any::<u64>()) {
@@ -193,8 +225,8 @@ proptest! {
         let compiled = compile(&scenario, Purpose::Sample).unwrap();
         let batch = Batch::new(&compiled.program, Luck::new(seed), Vectors::available()[0]);
         let (mut runner, lane) = (batch.runner(128), (career - 1) % 128);
-        runner.run(career - lane, 128, &Progress::default()).unwrap();
-        let totals: Vec<(String, f64)> = compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), runner.output(metric.output).at(lane as usize))).collect();
+        let finished = runner.run(career - lane, 128, &Progress::default()).unwrap();
+        let totals: Vec<(String, f64)> = compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), finished.output(metric.output).at(lane as usize))).collect();
         let last = journal.entries.last().unwrap();
         prop_assert_eq!((last.gold, last.days), (totals[0].1, totals[1].1));
         prop_assert_eq!(journal.totals.unwrap(), totals);
@@ -211,7 +243,7 @@ fn engines_agree_on_what_is_shipped_and_benchmarked() {
     for target in workloads.filter(|path| path.ends_with(".toml")).chain(shipped) {
         let scenario = Scenario::open(&target).unwrap();
         let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Sample).unwrap().program);
-        assert_batch_agrees(&optimized, &plain, 2048, 2048);
+        assert!(assert_batch_agrees(&optimized, &plain, 2048, 2048), "{target}");
     }
 }
 

@@ -19,14 +19,17 @@ fn one_of(words: &[&'static str]) -> Text {
 pub fn pool(count: impl Strategy<Value: ToString> + 'static, explodes: bool) -> Text {
     let bounded = ["kh", "kl2", "kh3", "dl", "dh2", "ro<=2", "ro=3", "rr=1", "rr>=3", "min2", "max3"];
     let modifier = one_of(&[&bounded[..], if explodes { &["!"] } else { &[] }].concat());
-    (count, 3..=4, prop::collection::vec(modifier, 0..3))
-        .prop_filter("few enough explosions to list", |(count, _, modifiers)| {
+    (count, 3..=4, prop::collection::vec(modifier, 0..3), one_of(&["", "", "", "", "cs>=3", "cs=2"]))
+        .prop_filter("few enough explosions to list", |(count, _, modifiers, _)| {
             let explosions = modifiers.iter().filter(|modifier| *modifier == "!").count();
             explosions == 0
                 || explosions == 1 && count.to_string().parse::<u32>().is_ok_and(|count| count <= 2)
                 || count.to_string().len() > 1
         })
-        .prop_map(|(count, sides, modifiers)| format!("{}d{sides}{}", count.to_string(), modifiers.concat()))
+        .prop_map(|(count, sides, modifiers, successes)| {
+            let modifiers = modifiers.concat();
+            format!("{}d{sides}{modifiers}{}", count.to_string(), if modifiers.contains('!') { "" } else { &successes })
+        })
         .boxed()
 }
 
@@ -54,7 +57,7 @@ fn number(size: Size, helpers: bool) -> Text {
 fn condition(number: Text) -> Text {
     let comparison = (number.clone(), one_of(&["<", "<=", ">", ">=", "==", "!="]), number)
         .prop_map(|(a, sign, b)| format!("{a} {sign} {b}"));
-    let leaf = prop_oneof![6 => comparison, 2 => one_of(&["chance(5%)", "chance(60%)", "d3 == 1", "flag"])].boxed();
+    let leaf = prop_oneof![6 => comparison, 2 => one_of(&["chance(5%)", "chance(60%)", "chance(0.001%)", "chance(99.9999%)", "d3 == 1", "flag"])].boxed();
     prop_oneof![
         4 => leaf.clone(),
         2 => (leaf.clone(), one_of(&["and", "or", "and not", "or not"]), leaf).prop_map(|(a, word, b)| format!("{a} {word} {b}")),
@@ -83,6 +86,7 @@ fn block(size: Size, depth: u32, in_loop: bool, leaves: &'static [&'static str])
     let simple = prop_oneof![
         8 => (one_of(&assignments), number.clone()).prop_map(|(form, value)| form.replacen('_', &value, 1)),
         2 => one_of(&["marks += 1", "gold += 250", "days += 3", "a *= 50%", "b = 1", "a += 1"]),
+        1 => one_of(&["earned += 100_000_000", "gold += 3e9", "if chance(0.0001%) { gold += 1e9 }", "marks += 10 ^ (3 * d3)"]),
         1 => test.clone().prop_map(|test| format!("flag = {test}")),
         3 => (test.clone(), exits).prop_map(|(test, exit)| format!("if {test} {{ {exit} }}")),
     ];

@@ -7,6 +7,8 @@ use super::token::Token;
 use crate::error::{Result, Source};
 use crate::lang::ast::{Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Row, Rulebook, Use};
 
+use crate::lang::commas::{grouped_number, thousands_error};
+
 pub fn rulebook(name: &str, source: Arc<Source>) -> Result<Rulebook> {
     let mut parser = Parser::new(&source, 0);
     let (mut uses, mut declarations) = (Vec::new(), Vec::new());
@@ -202,7 +204,7 @@ impl Parser<'_> {
         self.skip_lines();
         let start = self.peek().1;
         self.expect("{")?;
-        let mut rows = Vec::new();
+        let (mut rows, mut commas) = (Vec::new(), Vec::new());
         while !self.eat_across_lines("}") {
             self.skip_lines();
             let (token, key_start) = self.peek();
@@ -211,13 +213,21 @@ impl Parser<'_> {
                 _ => self.range().map(|(low, high)| Key::Numbers { low, high })?,
             };
             let span = self.since(key_start);
+            if !self.at(":")
+                && let Some(number) = commas.last().and_then(|comma| grouped_number(self.text(), *comma))
+            {
+                return Err(thousands_error(self.source.place(number)));
+            }
             self.expect(":")?;
             self.skip_lines();
             rows.push(Row { key, span, value: self.expression()? });
-            if !self.eat(",") {
+            if self.at(",") {
+                commas.push(self.advance().start);
+            } else {
                 self.end_of_line()?;
             }
         }
+        self.refuse_split_number(&commas)?;
         if rows.is_empty() {
             return Err(self.error(self.since(start), "a table needs at least one row"));
         }

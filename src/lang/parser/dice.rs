@@ -30,6 +30,7 @@ impl Parser<'_> {
             return Err(self.error(self.since(start), format!("a roll may have at most {MAX_MODIFIERS} modifiers")));
         }
         self.refuse_unknown_modifier()?;
+        self.refuse_unclear_count(&modifiers, start)?;
         self.usage.dice += 1;
         let dice = Dice { count, sides, modifiers, ordinal: self.usage.dice - 1 };
         Ok(Expr { kind: ExprKind::Dice(Box::new(dice)), span: self.since(start) })
@@ -41,6 +42,20 @@ impl Parser<'_> {
         let found = opt(scanner).parse_next(&mut rest).ok().flatten()?;
         self.position = self.source.text.len() - rest.len();
         Some(found)
+    }
+
+    fn refuse_unclear_count(&self, modifiers: &[Modifier], start: Span) -> Result<()> {
+        let is_count = |modifier: &Modifier| matches!(modifier, Modifier::CountSuccesses(_));
+        let Some(position) = modifiers.iter().position(is_count) else { return Ok(()) };
+        if position + 1 < modifiers.len() {
+            return Err(self.error(self.since(start), "`cs` must be the last modifier, since it leaves only a count"));
+        }
+        if modifiers.contains(&Modifier::Explode) {
+            return Err(self
+                .error(self.since(start), "dice rollers differ on whether the extra dice of `!` count as successes")
+                .hint("roll them in a loop, and count those that you mean"));
+        }
+        Ok(())
     }
 
     fn refuse_unknown_modifier(&self) -> Result<()> {
@@ -57,12 +72,12 @@ impl Parser<'_> {
             ("k", _) => format!("`kh{face}` to keep the highest or `kl{face}` to keep the lowest"),
             ("d", _) => format!("`dl{face}` to drop the lowest or `dh{face}` to drop the highest"),
             ("r", _) => format!("`ro={face}` to reroll once or `rr={face}` to reroll until it no longer matches"),
-            ("ro" | "rr", Some('<')) => format!("`{letters}<={face}` or `{letters}<={}`", face - 1),
-            ("ro" | "rr", Some('>')) => format!("`{letters}>={face}` or `{letters}>={}`", face + 1),
+            ("ro" | "rr" | "cs", Some('<')) => format!("`{letters}<={face}` or `{letters}<={}`", face - 1),
+            ("ro" | "rr" | "cs", Some('>')) => format!("`{letters}>={face}` or `{letters}>={}`", face + 1),
             _ => {
-                return Err(self
-                    .error(span, format!("`{typed}` is not a dice modifier"))
-                    .hint("the modifiers are kh, kl, dh, dl, ro, rr, !, min and max, as in `4d6dl1` or `2d6ro<=2`"));
+                return Err(self.error(span, format!("`{typed}` is not a dice modifier")).hint(
+                    "the modifiers are kh, kl, dh, dl, ro, rr, !, min, max and cs, as in `4d6dl1` or `2d6ro<=2`",
+                ));
             }
         };
         Err(self
@@ -95,10 +110,13 @@ fn modifier(input: &mut &str) -> Scanned<Modifier> {
         how_many("kl").map(|count| Modifier::Keep(End::Lowest, count)),
         how_many("dh").map(|count| Modifier::Drop(End::Highest, count)),
         how_many("dl").map(|count| Modifier::Drop(End::Lowest, count)),
-        preceded(Caseless("ro"), faces).map(Modifier::RerollOnce),
-        preceded(Caseless("rr"), faces).map(Modifier::RerollUntil),
+        alt((
+            preceded(Caseless("ro"), faces).map(Modifier::RerollOnce),
+            preceded(Caseless("rr"), faces).map(Modifier::RerollUntil),
+        )),
         preceded(Caseless("min"), face).map(Modifier::AtLeast),
         preceded(Caseless("max"), face).map(Modifier::AtMost),
+        preceded(Caseless("cs"), faces).map(Modifier::CountSuccesses),
         // `1d6!=3` is a comparison, while `1d6!==3` compares an exploding die.
         terminated('!', not(('=', not('=')))).value(Modifier::Explode),
     ))

@@ -9,6 +9,7 @@ mod token;
 use std::sync::Arc;
 
 use super::ast::{Expr, Name, Reference, Usage};
+use super::commas;
 use crate::error::{Error, Result, Source, Span};
 use token::Token;
 
@@ -25,10 +26,12 @@ const RESERVED: [&str; 21] = [
 pub fn expressions(source: &Arc<Source>, start: usize) -> Result<(Vec<Expr>, Usage)> {
     let mut parser = Parser::new(source, start);
     parser.in_brackets = true;
-    let mut values = vec![parser.expression()?];
-    while parser.eat(",") {
+    let (mut values, mut commas) = (vec![parser.expression()?], Vec::new());
+    while parser.at(",") {
+        commas.push(parser.advance().start);
         values.push(parser.expression()?);
     }
+    parser.refuse_split_number(&commas)?;
     match parser.peek().0 {
         Token::End => Ok((values, parser.usage)),
         _ => Err(parser.unexpected("an operator or the end of the value")),
@@ -119,6 +122,11 @@ impl<'s> Parser<'s> {
 
     fn unexpected(&mut self, wanted: &str) -> Error {
         let (token, span) = self.peek();
+        if token == Token::Symbol(",")
+            && let Some(number) = commas::grouped_number(self.text(), span.start)
+        {
+            return commas::thousands_error(self.source.place(number));
+        }
         let found = match token {
             Token::End => "nothing more".into(),
             Token::LineBreak => "the end of the line".into(),
@@ -176,14 +184,24 @@ impl<'s> Parser<'s> {
     /// Items with commas between them, after an opening bracket and up to `close`.
     fn separated<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         self.nested(true, |parser| {
-            let mut items = Vec::new();
+            let (mut items, mut commas) = (Vec::new(), Vec::new());
             while !parser.eat(close) {
                 items.push(item(parser)?);
-                if !parser.eat(",") && !parser.at(close) {
+                if parser.at(",") {
+                    commas.push(parser.advance().start);
+                } else if !parser.at(close) {
                     return Err(parser.unexpected(&format!("`,` or `{close}`")));
                 }
             }
+            parser.refuse_split_number(&commas)?;
             Ok(items)
         })
+    }
+
+    fn refuse_split_number(&self, commas: &[usize]) -> Result<()> {
+        match commas::split_number(self.text(), commas) {
+            Some(number) => Err(commas::thousands_error(self.source.place(number))),
+            None => Ok(()),
+        }
     }
 }

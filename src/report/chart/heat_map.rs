@@ -15,9 +15,16 @@ pub struct HeatMap {
     pub y_title: String,
     pub columns: Vec<String>,
     pub rows: Vec<String>,
-    /// Column by column, each value with its label. `None` is a gap.
-    pub cells: Vec<Option<(f64, String)>>,
+    /// Column by column. `None` is a gap.
+    pub cells: Vec<Option<Tile>>,
     pub percent: bool,
+}
+
+pub struct Tile {
+    pub value: f64,
+    pub label: String,
+    /// Whether it has a marked corner, to set it apart from the rest.
+    pub is_flagged: bool,
 }
 
 fn shade(share: f64) -> RGBColor {
@@ -36,21 +43,26 @@ impl HeatMap {
         let names_width = self.rows.iter().map(|name| text_width(name)).fold(20.0, f64::max).min(160.0);
         let x = Axis::over([0.0, columns.len() as f64], MARGIN + 32.0 + names_width, WIDTH - 120.0);
         let y = Axis::over([0.0, rows.len() as f64], canvas.height - 56.0, TOP);
-        let values = Axis {
-            percent: self.percent,
-            ..Axis::over(self.cells.iter().flatten().map(|(value, _)| *value), 0.0, 1.0)
-        };
+        let values =
+            Axis { percent: self.percent, ..Axis::over(self.cells.iter().flatten().map(|tile| tile.value), 0.0, 1.0) };
         let (width, height) = (x.at(1.0) - x.from, y.from - y.at(1.0));
         for (across, column) in (0..).map(f64::from).zip(&columns) {
             for (up, row) in (0..).map(f64::from).zip(&rows) {
                 let centre = (x.at(across + 0.5), y.at(up + 0.5));
                 match &self.cells[column * self.rows.len() + row] {
-                    Some((value, label)) => {
+                    Some(Tile { value, label, is_flagged }) => {
                         canvas.rectangle(
                             (x.at(across), y.at(up + 1.0)),
                             (x.at(across + 1.0), y.at(up)),
                             shade(values.at(*value)),
                         )?;
+                        if *is_flagged {
+                            let (left, top, size) = (x.at(across), y.at(up + 1.0), width.min(height).min(16.0));
+                            canvas.polygon(
+                                &[(left, top), (left + size, top), (left, top + size)],
+                                readable_on(shade(values.at(*value))),
+                            )?;
+                        }
                         if text_width(label) + 2.0 < width && height > 15.0 {
                             canvas.text(label, centre, Align::Centre, readable_on(shade(values.at(*value))))?;
                         }

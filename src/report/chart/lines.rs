@@ -1,6 +1,6 @@
 //! Lines over a setting or over the years, each with a band.
 
-use plotters::prelude::{Color, DrawingBackend};
+use plotters::prelude::{Color, DrawingBackend, WHITE};
 
 use super::canvas::{Align, Axis, Canvas, Drawn, QUIET, WIDTH, below_legend, colour, fitted, text_width};
 
@@ -30,6 +30,14 @@ pub struct Line {
 pub struct Point {
     pub value: f64,
     pub band: Option<(f64, f64)>,
+    /// Whether it is drawn hollow, on a line apart from the points that are not.
+    pub is_flagged: bool,
+}
+
+impl Point {
+    pub fn new(value: f64, band: Option<(f64, f64)>) -> Self {
+        Point { value, band, is_flagged: false }
+    }
 }
 
 impl Lines {
@@ -82,7 +90,9 @@ impl Lines {
                 .zip(&line.points)
                 .map(|((position, _), point)| Some((x.at(*position), (*point)?)))
                 .collect();
-            for stretch in points.split(Option::is_none).filter(|stretch| !stretch.is_empty()) {
+            let flag = |point: &Option<(f64, Point)>| point.map(|(_, point)| point.is_flagged);
+            for stretch in points.chunk_by(|a, b| flag(a) == flag(b)) {
+                let Some(is_flagged) = flag(&stretch[0]) else { continue };
                 let stretch: Vec<_> = stretch.iter().flatten().step_by(points.len().div_ceil(MOST_POINTS)).collect();
                 let (lower, upper): (Vec<_>, Vec<_>) = stretch
                     .iter()
@@ -100,10 +110,12 @@ impl Lines {
                 }
                 let spots: Vec<_> = stretch.iter().map(|(x, point)| (*x, y.at(point.value))).collect();
                 canvas.line(&spots, colour(index), 2.0)?;
-                spots
-                    .iter()
-                    .filter(|_| points.len() <= 40 || spots.len() == 1)
-                    .try_for_each(|spot| canvas.dot(*spot, 3.0, colour(index)))?;
+                for spot in spots.iter().filter(|_| points.len() <= 40 || spots.len() == 1 || is_flagged) {
+                    canvas.dot(*spot, if is_flagged { 5.0 } else { 3.0 }, colour(index))?;
+                    if is_flagged {
+                        canvas.dot(*spot, 3.0, WHITE)?;
+                    }
+                }
             }
         }
         let cut = if lines.len() < self.lines.len() {

@@ -12,7 +12,7 @@ use std::sync::Once;
 use plotters::prelude::{BitMapBackend, DrawingBackend, FontStyle, IntoDrawingArea, SVGBackend};
 
 pub use bars::{Arrangement, Bar, Bars};
-pub use heat_map::HeatMap;
+pub use heat_map::{HeatMap, Tile};
 pub use histogram::Histogram;
 pub use lines::{Line, Lines, Point};
 pub use scatter::{Dot, Scatter};

@@ -1,31 +1,21 @@
-//! Counting and listing the lanes that a mask picks. Listing is the one job that compilers do not vectorise by themselves.
+//! Lists the lanes that a mask picks, which is the one job that compilers do not vectorise by themselves.
 
-use super::frame::{BLOCK, Block, Frame, Slot, each_lane};
-
-/// How many lanes `mask` picks, counting the twins that fill the last block.
-pub fn count(frame: &Frame, mask: Slot<i32>) -> usize {
-    frame.vectors.run(
-        #[inline(always)]
-        || {
-            let (picks, mut sums) = (frame.cells(mask), [0; BLOCK]);
-            for block in frame.blocks(mask.varies()) {
-                let picks = picks.get(block);
-                sums = each_lane(|lane| sums[lane] + picks[lane]);
-            }
-            sums.iter().sum::<i32>() as usize * if mask.varies() { 1 } else { frame.width() }
-        },
-    )
-}
+use crate::engine::batch::Vectors;
 
 /// Writes the numbers of the picked lanes to `list`, which has a block to spare, and returns how many there are.
 #[inline(always)]
-pub fn list_lanes<'f>(frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; BLOCK], list: &mut [u32]) -> usize {
-    match frame.vectors.arch {
+pub fn list_picks<B>(
+    vectors: Vectors,
+    blocks: impl Iterator<Item = B>,
+    mask: impl Fn(B) -> [i32; 16],
+    list: &mut [u32],
+) -> usize {
+    match vectors.arch {
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V4(simd) => x86::compress(simd, frame, mask, list),
+        pulp::Arch::V4(simd) => x86::compress(simd, blocks, mask, list),
         #[cfg(target_arch = "x86_64")]
-        pulp::Arch::V3(simd) => x86::by_table(simd, frame, mask, list),
-        _ => (0..).zip(frame.blocks(true).flat_map(mask)).fold(0, |picked, (lane, pick)| {
+        pulp::Arch::V3(simd) => x86::by_table(simd, blocks, mask, list),
+        _ => (0..).zip(blocks.flat_map(mask)).fold(0, |picked, (lane, pick)| {
             list[picked] = lane;
             picked + usize::from(pick != 0)
         }),
@@ -37,15 +27,18 @@ mod x86 {
     use bytemuck::cast;
     use pulp::x86::{V3, V4};
 
-    use super::{Block, Frame};
-
-    pub fn compress<'f>(simd: V4, frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; 16], list: &mut [u32]) -> usize {
+    pub fn compress<B>(
+        simd: V4,
+        blocks: impl Iterator<Item = B>,
+        mask: impl Fn(B) -> [i32; 16],
+        list: &mut [u32],
+    ) -> usize {
         simd.vectorize(
             #[inline(always)]
             move || {
                 let (ops, mut picked) = (simd.avx512f, 0);
                 let mut lanes = cast(std::array::from_fn::<u32, 16, _>(|lane| lane as u32));
-                for block in frame.blocks(true) {
+                for block in blocks {
                     let picks = cast(mask(block));
                     let bits = ops._mm512_test_epi32_mask(picks, picks);
                     let packed: [u32; 16] = cast(ops._mm512_mask_compress_epi32(lanes, bits, lanes));
@@ -73,13 +66,18 @@ mod x86 {
         table
     };
 
-    pub fn by_table<'f>(simd: V3, frame: &'f Frame, mask: impl Fn(Block<'f>) -> [i32; 16], list: &mut [u32]) -> usize {
+    pub fn by_table<B>(
+        simd: V3,
+        blocks: impl Iterator<Item = B>,
+        mask: impl Fn(B) -> [i32; 16],
+        list: &mut [u32],
+    ) -> usize {
         simd.vectorize(
             #[inline(always)]
             move || {
                 let (ops, mut picked) = (simd.avx2, 0);
                 let mut first = cast([0_u32; 8]);
-                for block in frame.blocks(true) {
+                for block in blocks {
                     for half in cast::<_, [[i32; 8]; 2]>(mask(block)) {
                         let bits = simd.avx._mm256_movemask_ps(cast(ops._mm256_slli_epi32::<31>(cast(half)))) as u8;
                         let positions = ops._mm256_cvtepu8_epi32(cast([POSITIONS[usize::from(bits)], [0; 8]]));
