@@ -1,16 +1,16 @@
 //! What the targets in `fuzz/` call. Each may return an error, and must not panic, hang or fill the memory.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
-use crate::catalogue::{Catalogue, Convention, Reading};
+use crate::catalogue::{Catalogue, Convention, Reading, Recipes};
 use crate::lang::{Library, Shelf};
 use crate::{Method, Progress, Result, Scenario};
 
 static WAND: LazyLock<Scenario> = LazyLock::new(|| Scenario::open("highlevel.wand").unwrap());
 
 fn shelf_with(source: &str) -> Shelf {
-    Shelf::Bundle(Arc::new(BTreeMap::from([("game".into(), source.into())])))
+    Shelf::of_rulebooks(BTreeMap::from([("game".into(), source.into())]))
 }
 
 fn short_run(scenario: Scenario) -> Result<()> {
@@ -38,8 +38,8 @@ pub fn money(cell: &str) -> Result<()> {
 }
 
 pub fn catalogue(bytes: &[u8]) -> Result<()> {
-    let (recipes, has_default) = (vec![WAND.clone()], true);
-    Catalogue::read("items.csv", bytes, Reading { recipes, has_default, columns: Vec::new(), decimal: None }).map(drop)
+    let recipes = Recipes { all: vec![WAND.clone()], has_default: true };
+    Catalogue::read("items.csv", bytes, Reading { recipes, columns: Vec::new(), decimal: None }).map(drop)
 }
 
 pub fn run(source: &str) -> Result<()> {

@@ -85,12 +85,7 @@ pub fn capitalised(text: &str) -> String {
     characters.next().map(|first| first.to_uppercase().chain(characters).collect()).unwrap_or_default()
 }
 
-/// `downtime` and these words, quoted for a shell where they need it.
-pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word.chars().all(|character| character.is_alphanumeric() || "-_=.,:/%+@".contains(character))
-    };
-    let quoted = |word: &str| if is_plain(word) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    words.iter().fold("downtime".into(), |line, word| format!("{line} {}", quoted(word.as_ref())))
+/// To so many significant digits, also where that turns whole digits into zeros.
+pub fn rough(value: f64, digits: i32) -> String {
+    significant(format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value), digits)
 }

@@ -1,6 +1,6 @@
 //! Numbers, money and time as people write them: `1,500 gp`, `1 gp 5 sp`, `4 cp (each)`, `2 weeks`, `1.200,00`.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dimension {
@@ -18,10 +18,14 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn named(word: &str) -> Option<Unit> {
+    /// `coin` is what the rulebook counts its money in.
+    pub fn named(word: &str, coin: &str) -> Option<Unit> {
         let word = word.trim().to_lowercase().replace('.', "");
         let word = word.strip_prefix("in ").unwrap_or(&word).trim_end_matches(" pieces");
         let (dimension, times, over) = match word {
+            _ if !word.is_empty() && word.trim_end_matches('s') == coin.to_lowercase().trim_end_matches('s') => {
+                (Dimension::Money, 1.0, 1.0)
+            }
             "pp" | "platinum" => (Dimension::Money, 10.0, 1.0),
             "gp" | "gold" => (Dimension::Money, 1.0, 1.0),
             "ep" | "electrum" => (Dimension::Money, 1.0, 2.0),
@@ -45,9 +49,13 @@ impl Unit {
 }
 
 /// The mark between whole numbers and fractions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "snake_case")]
 pub enum Decimal {
+    /// 1,500.25
     Point,
+    /// 1.500,25
     Comma,
 }
 
@@ -73,7 +81,9 @@ impl Decimal {
 
 /// What a file's own numbers say about how it writes them.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Convention {
+pub struct Convention<'c> {
+    /// What the rulebook counts its money in.
+    pub coin: &'c str,
     /// What the user has stated.
     pub stated: Option<Decimal>,
     /// Whether some number can only be read with a decimal point, and some only with a decimal comma.
@@ -83,7 +93,7 @@ pub struct Convention {
     pub semicolons: bool,
 }
 
-impl Convention {
+impl Convention<'_> {
     pub fn learn_from(&mut self, cell: &str) {
         if let Some((digits, _)) = split_number(cell.trim_start_matches(['+', '-', '−'])) {
             let [point, comma] = [Decimal::Point, Decimal::Comma].map(|decimal| decimal.read(&digits).is_some());
@@ -103,11 +113,9 @@ impl Convention {
                 (_, true, false) => Ok(point),
                 (true, false, false) if has_unit || !self.semicolons => Ok(point),
                 (false, false, true) => Ok(comma),
-                _ => Err(Error::new(format!(
-                    "could be {} or {}; say which with --decimal point or --decimal comma",
-                    point.max(comma),
-                    point.min(comma)
-                ))),
+                _ => Err(Error::new(format!("could be {} or {}", point.max(comma), point.min(comma)))
+                    .remedy(Remedy::give("decimal", "point", format!("for {point}")))
+                    .remedy(Remedy::give("decimal", "comma", format!("for {comma}")))),
             },
             _ => Err(Error::new("is not a well-formed number")),
         }
@@ -131,10 +139,10 @@ impl Convention {
                 after.find(|character: char| !character.is_alphabetic()).unwrap_or(after.len())
             };
             let (word, after) = after.split_at(length);
-            if word.is_empty() && units.is_empty() && is_note(after, false) {
+            if word.is_empty() && units.is_empty() && is_note(after, false, self.coin) {
                 return bare(self.number(&digits, false)?);
             }
-            let unit = Unit::named(word).ok_or_else(|| {
+            let unit = Unit::named(word, self.coin).ok_or_else(|| {
                 Error::new(if word.is_empty() {
                     "is not one amount".into()
                 } else {
@@ -149,7 +157,7 @@ impl Convention {
             }
             total += unit.convert(self.number(&digits, true)?);
             units.push(unit);
-            if is_note(after, true) {
+            if is_note(after, true, self.coin) {
                 return Ok((sign * total, units));
             }
             rest = after.trim_start_matches(['.', ',', ' ']).trim_start_matches("and ");
@@ -165,7 +173,7 @@ fn scientific(cell: &str) -> Option<f64> {
 
 /// Whether what follows an amount can be ignored: a remark in brackets, a footnote's mark or, after a unit, words with no figure.
 /// A remark that names a scale or the missing unit cannot.
-fn is_note(rest: &str, after_unit: bool) -> bool {
+fn is_note(rest: &str, after_unit: bool, coin: &str) -> bool {
     let unbracketed = rest.split(['(', '[']).next().unwrap_or_default();
     let after_brackets = rest.rsplit([')', ']']).next().filter(|_| unbracketed.len() < rest.len()).unwrap_or_default();
     let is_harmless = |character: char| {
@@ -174,7 +182,7 @@ fn is_note(rest: &str, after_unit: bool) -> bool {
     let changes_the_amount = |word: &str| {
         let is_scale =
             ["k", "m", "hundred", "thousand", "million"].contains(&word.to_lowercase().trim_end_matches('s'));
-        is_scale || !after_unit && (Unit::named(word).is_some() || word.trim_end_matches('s').ends_with("000"))
+        is_scale || !after_unit && (Unit::named(word, coin).is_some() || word.trim_end_matches('s').ends_with("000"))
     };
     unbracketed.chars().chain(after_brackets.chars()).all(is_harmless)
         && !rest.split([' ', '(', ')', '[', ']']).any(changes_the_amount)

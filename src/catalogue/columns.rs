@@ -1,7 +1,7 @@
 //! What each column of a catalogue is for.
 
 use super::amount::Unit;
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 
 pub const NAME: &str = "name";
 pub const ACTIVITY: &str = "activity";
@@ -20,7 +20,7 @@ pub struct Match {
     pub meaning: String,
     pub column: usize,
     pub unit: Option<Unit>,
-    /// Only `--column` can reach a state or a rule, so that an item's `Level` is never taken for the wizard's.
+    /// Only a column that the user has paired can reach a state or a rule, so that an item's `Level` is never taken for the wizard's.
     pub is_mapped: bool,
 }
 
@@ -39,8 +39,10 @@ fn split(header: &str) -> (String, Option<&str>) {
 pub struct Vocabulary<'v> {
     /// The inputs of the activities that rows can name.
     pub inputs: Vec<&'v str>,
-    /// Each `--column SETTING=HEADER`.
+    /// Each setting and header that the user has paired.
     pub mapped: Vec<(&'v str, &'v str)>,
+    /// What the rulebook counts its money in.
+    pub coin: &'v str,
 }
 
 impl Vocabulary<'_> {
@@ -55,76 +57,77 @@ impl Vocabulary<'_> {
     }
 
     pub fn matches(&self, headers: &[String]) -> Result<Vec<Match>> {
+        let mut matches = self.paired(headers)?;
+        self.add_by_name(headers, &mut matches)?;
+        self.add_by_name_and_unit(headers, &mut matches);
+        Ok(matches)
+    }
+
+    fn paired(&self, headers: &[String]) -> Result<Vec<Match>> {
         let mut matches: Vec<Match> = Vec::new();
         for (meaning, wanted) in &self.mapped {
-            let whole = only(headers, |header| plain(header) == plain(wanted))?;
-            let column = whole
-                .map_or_else(|| only(headers, |header| split(header).0 == plain(wanted)), |column| Ok(Some(column)))?;
-            let column = column.ok_or_else(|| {
-                Error::new(format!("the catalogue has no column `{wanted}`")).suggest(wanted, headers)
-            })?;
+            let column = match only(headers, |header| plain(header) == plain(wanted))? {
+                Some(column) => column,
+                None => only(headers, |header| split(header).0 == plain(wanted))?.ok_or_else(|| {
+                    Error::new(format!("the catalogue has no column `{wanted}`")).suggest(wanted, headers)
+                })?,
+            };
             let meaning = if *meaning == "item" { NAME } else { meaning };
-            if matches.iter().any(|earlier| earlier.meaning == meaning) {
-                return Err(Error::new(format!("--column gives `{meaning}` twice")));
+            if is_matched(&matches, meaning) {
+                return Err(Error::new(format!("`{meaning}` is given a column twice")));
             }
-            matches.push(Match {
-                meaning: meaning.into(),
-                column,
-                unit: split(&headers[column]).1.and_then(Unit::named),
-                is_mapped: true,
-            });
-        }
-        let taken: Vec<&String> = matches.iter().map(|found| &headers[found.column]).collect();
-        let inputs = self.inputs.iter().map(|input| (*input, std::slice::from_ref(input)));
-        for (meaning, names) in ROLES.into_iter().chain(inputs) {
-            if matches.iter().any(|earlier| earlier.meaning == meaning) {
-                continue;
-            }
-            let is_free = |header: &str| meaning == LIST_PRICE || !taken.iter().any(|other| *other == header);
-            let candidates =
-                names.iter().map(|name| only(headers, |header| split(header).0 == plain(name) && is_free(header)));
-            let Some(column) = { candidates }.find_map(Result::transpose).transpose()? else { continue };
-            let (header, written) =
-                (&headers[column], split(&headers[column]).1.filter(|_| meaning != NAME && meaning != ACTIVITY));
-            let unknown = |unit| {
-                Error::new(format!("the column `{header}` is in `{unit}`, which is not a unit that is known"))
-                    .hint(format!("use gp, sp, cp, ep, pp, days or weeks; or take its numbers as they are, with `--column '{meaning}={header}'`"))
-            };
-            matches.push(Match {
-                meaning: meaning.into(),
-                column,
-                unit: written.map(|unit| Unit::named(unit).ok_or_else(|| unknown(unit))).transpose()?,
-                is_mapped: false,
-            });
-        }
-        // `Cost in sp` or `Time weeks` would otherwise be passed over, and the input left at its default.
-        for (column, header) in headers
-            .iter()
-            .enumerate()
-            .filter(|(column, _)| matches.iter().all(|found| found.column != *column))
-            .collect::<Vec<_>>()
-        {
-            let Some((name, unit)) = header
-                .trim()
-                .rsplit_once([' ', '_', '/', ','])
-                .and_then(|(name, unit)| Some((plain(name.trim_end_matches(" in")), Unit::named(unit)?)))
-            else {
-                continue;
-            };
-            let meanings = self
-                .inputs
-                .iter()
-                .copied()
-                .filter(|input| plain(input) == name)
-                .chain(ROLES[2].1.iter().any(|role| plain(role) == name).then_some(LIST_PRICE));
-            for meaning in
-                meanings.filter(|meaning| matches.iter().all(|found| found.meaning != *meaning)).collect::<Vec<_>>()
-            {
-                matches.push(Match { meaning: meaning.into(), column, unit: Some(unit), is_mapped: false });
-            }
+            let unit = split(&headers[column]).1.and_then(|unit| Unit::named(unit, self.coin));
+            matches.push(Match { meaning: meaning.into(), column, unit, is_mapped: true });
         }
         Ok(matches)
     }
+
+    fn add_by_name(&self, headers: &[String], matches: &mut Vec<Match>) -> Result<()> {
+        let taken: Vec<&String> = matches.iter().map(|found| &headers[found.column]).collect();
+        let inputs = self.inputs.iter().map(|input| (*input, std::slice::from_ref(input)));
+        for (meaning, names) in ROLES.into_iter().chain(inputs) {
+            if is_matched(matches, meaning) {
+                continue;
+            }
+            let is_free = |header: &str| meaning == LIST_PRICE || !taken.iter().any(|other| *other == header);
+            let mut candidates =
+                names.iter().map(|name| only(headers, |header| split(header).0 == plain(name) && is_free(header)));
+            let Some(column) = candidates.find_map(Result::transpose).transpose()? else { continue };
+            let header = &headers[column];
+            let unknown = |unit| {
+                Error::new(format!("the column `{header}` is in `{unit}`, which is not a unit that is known"))
+                    .hint("use gp, sp, cp, ep, pp, days or weeks")
+                    .remedy(Remedy::give("column", format!("{meaning}={header}"), "to take its numbers as they are"))
+            };
+            let written = split(header).1.filter(|_| meaning != NAME && meaning != ACTIVITY);
+            let unit = written.map(|unit| Unit::named(unit, self.coin).ok_or_else(|| unknown(unit))).transpose()?;
+            matches.push(Match { meaning: meaning.into(), column, unit, is_mapped: false });
+        }
+        Ok(())
+    }
+
+    /// `Cost in sp` or `Time weeks` would otherwise be passed over, and the input left at its default.
+    fn add_by_name_and_unit(&self, headers: &[String], matches: &mut Vec<Match>) {
+        for (column, header) in headers.iter().enumerate() {
+            let Some((name, unit)) = header.trim().rsplit_once([' ', '_', '/', ',']) else { continue };
+            let is_free = matches.iter().all(|found| found.column != column);
+            let (Some(unit), true) = (Unit::named(unit, self.coin), is_free) else { continue };
+            let name = plain(name.trim_end_matches(" in"));
+            let mut meanings: Vec<&str> = self.inputs.iter().copied().filter(|input| plain(input) == name).collect();
+            if ROLES[2].1.iter().any(|role| plain(role) == name) {
+                meanings.push(LIST_PRICE);
+            }
+            for meaning in meanings {
+                if !is_matched(matches, meaning) {
+                    matches.push(Match { meaning: meaning.into(), column, unit: Some(unit), is_mapped: false });
+                }
+            }
+        }
+    }
+}
+
+fn is_matched(matches: &[Match], meaning: &str) -> bool {
+    matches.iter().any(|found| found.meaning == meaning)
 }
 
 fn only(headers: &[String], is_it: impl Fn(&str) -> bool) -> Result<Option<usize>> {
@@ -133,7 +136,8 @@ fn only(headers: &[String], is_it: impl Fn(&str) -> bool) -> Result<Option<usize
         [column] => Ok(Some(column)),
         [first, second, ..] => {
             Err(Error::new(format!("the columns `{}` and `{}` mean the same", headers[first], headers[second]))
-                .hint("rename one, or pick one with --column"))
+                .hint("rename one")
+                .remedy(Remedy::give("column", "SETTING=HEADER", "to pick one")))
         }
     }
 }

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use super::amount::{Convention, Decimal, Dimension};
 use super::columns::{ACTIVITY, LIST_PRICE, Match, NAME, Vocabulary, plain};
-use super::sheet::{MAX_ROWS, MOST_TITLE_ROWS, Row, Sheet, too_many_rows};
+use super::recipes::Recipes;
+use super::sheet::{MAX_ROWS, MOST_TITLE_ROWS, Sheet, SheetRow, too_many_rows};
 use crate::compile::takes_list;
-use crate::error::{Error, Result};
-use crate::lang::{Formula, Origin};
+use crate::error::Origin;
+use crate::error::{Error, Remedy, Result};
+use crate::lang::ast::Role;
+use crate::lang::{Formula, Library, Scale};
 use crate::scenario::{Scenario, Setting, written};
 use crate::text::{list, literal, quoted_list};
 
@@ -36,9 +39,7 @@ pub struct Item {
 
 /// How to read a catalogue.
 pub struct Reading {
-    /// The first is for rows that name no activity, if `has_default`.
-    pub recipes: Vec<Scenario>,
-    pub has_default: bool,
+    pub recipes: Recipes,
     /// Each `SETTING=HEADER`.
     pub columns: Vec<String>,
     pub decimal: Option<Decimal>,
@@ -50,6 +51,7 @@ struct Binding<'m> {
     setting: Setting,
     is_list: bool,
     choices: Option<Vec<String>>,
+    scale: Option<Scale>,
 }
 
 struct Reader<'r> {
@@ -57,35 +59,14 @@ struct Reader<'r> {
     headers: &'r [String],
     reading: &'r Reading,
     bindings: Vec<Vec<Binding<'r>>>,
-    convention: Convention,
+    convention: Convention<'r>,
 }
 
 impl Catalogue {
     pub fn read(file: &str, bytes: &[u8], reading: Reading) -> Result<Catalogue> {
         let vocabulary = reading.vocabulary()?;
-        let names_a_column =
-            |line: &str| line.split([',', ';', '\t', '|']).filter(|cell| vocabulary.knows(cell)).count();
-        let sheet = Sheet::read(file, bytes, |line| {
-            names_a_column(line) >= 2
-                || names_a_column(line) == 1
-                    && line.split([',', ';', '\t', '|']).filter(|cell| !cell.trim().is_empty()).count() >= 2
-        })?;
-        let known = |row: &Row| row.cells.iter().filter(|cell| vocabulary.knows(cell)).count();
-        let header = sheet
-            .rows
-            .iter()
-            .take(MOST_TITLE_ROWS)
-            .enumerate()
-            .rev()
-            .max_by_key(|(_, row)| known(row))
-            .filter(|(_, row)| known(row) > 0);
-        let (position, header) = header.ok_or_else(|| {
-            Error::new(format!("{file} has no header row")).hint(format!(
-                "one row must name the columns: `name`, `list_price`, and inputs such as {}",
-                quoted_list(vocabulary.inputs.iter().take(4), "or")
-            ))
-        })?;
-        let (headers, rows) = (&header.cells, &sheet.rows[position + 1..]);
+        let (sheet, position) = read_sheet(file, bytes, &vocabulary)?;
+        let (headers, rows) = (&sheet.rows[position].cells, &sheet.rows[position + 1..]);
         match rows.len() {
             0 => return Err(Error::new(format!("{file} has a header, but no items"))),
             1..=MAX_ROWS => {}
@@ -93,16 +74,25 @@ impl Catalogue {
         }
         let matches = vocabulary.matches(headers)?;
         let role = |meaning| matches.iter().find(|found| found.meaning == meaning);
-        if role(ACTIVITY).is_none() && !reading.has_default {
-            let activities = quoted_list(reading.recipes.iter().map(|recipe| &recipe.title).take(8), "or");
+        if role(ACTIVITY).is_none() && !reading.recipes.has_default {
+            let activities = quoted_list(reading.recipes.all.iter().map(|recipe| &recipe.title).take(8), "or");
             return Err(Error::new(format!(
                 "{file} has no column `activity`, so it is not clear how its items are made"
             ))
-            .hint(format!("add one, or give --scenario an activity: {activities}")));
+            .hint(format!("add one, with {activities}"))
+            .remedy(Remedy::give(
+                "scenario",
+                &reading.recipes.all[0].title,
+                "to make them all by one activity",
+            )));
         }
-        let bindings = reading.recipes.iter().map(|recipe| bind(recipe, &matches)).collect();
-        let convention =
-            Convention { stated: reading.decimal, semicolons: sheet.separator == b';', ..Convention::default() };
+        let bindings = reading.recipes.all.iter().map(|recipe| bind(recipe, &matches)).collect();
+        let convention = Convention {
+            coin: vocabulary.coin,
+            stated: reading.decimal,
+            semicolons: sheet.separator == b';',
+            ..Convention::default()
+        };
         let mut reader = Reader { file, headers, reading: &reading, bindings, convention };
         let is_listed = |column: &&Match| {
             reader.bindings.iter().flatten().any(|binding| binding.is_list && binding.column.column == column.column)
@@ -123,7 +113,7 @@ impl Catalogue {
             .filter(is_used)
             .collect();
         let usual_length = rows.iter().map(|row| row.cells.len()).min().unwrap_or(0).max(headers.len());
-        let item = |row: &Row| {
+        let item = |row: &SheetRow| {
             let has_slipped =
                 row.cells.len() > usual_length || row.cells.iter().skip(headers.len()).any(|cell| !cell.is_empty());
             let in_place = if has_slipped { Err(slipped(row, headers.len(), sheet.separator)) } else { Ok(()) };
@@ -145,11 +135,32 @@ impl Catalogue {
                     .unwrap_or_else(|| format!("column {}", column + 1))
             })
             .collect();
-        Ok(Catalogue { matched, ignored, other_columns, items, recipes: reading.recipes.clone() })
+        Ok(Catalogue { matched, ignored, other_columns, items, recipes: reading.recipes.all.clone() })
     }
 }
 
-fn slipped(row: &Row, columns: usize, separator: u8) -> Error {
+/// The sheet, and the position of its header: of the first rows, the one that names most columns.
+fn read_sheet(file: &str, bytes: &[u8], vocabulary: &Vocabulary) -> Result<(Sheet, usize)> {
+    let sheet = Sheet::read(file, bytes, |line| {
+        let cells = || line.split([',', ';', '\t', '|']);
+        let (known, filled) = (
+            cells().filter(|cell| vocabulary.knows(cell)).count(),
+            cells().filter(|cell| !cell.trim().is_empty()).count(),
+        );
+        known >= 1 && filled >= 2
+    })?;
+    let known = |position: &usize| sheet.rows[*position].cells.iter().filter(|cell| vocabulary.knows(cell)).count();
+    let Some(position) =
+        (0..sheet.rows.len().min(MOST_TITLE_ROWS)).rev().max_by_key(known).filter(|position| known(position) > 0)
+    else {
+        let inputs = quoted_list(vocabulary.inputs.iter().take(4), "or");
+        return Err(Error::new(format!("{file} has no header row"))
+            .hint(format!("one row must name the columns: `name`, `list_price`, and inputs such as {inputs}")));
+    };
+    Ok((sheet, position))
+}
+
+fn slipped(row: &SheetRow, columns: usize, separator: u8) -> Error {
     Error::new(format!(
         "line {} has {} cells, but the header has {columns}: a cell that holds `{}` needs quotes",
         row.line,
@@ -161,7 +172,7 @@ fn slipped(row: &Row, columns: usize, separator: u8) -> Error {
 impl Reading {
     fn vocabulary(&self) -> Result<Vocabulary<'_>> {
         let mut inputs: Vec<&str> = Vec::new();
-        for (param, _) in self.recipes.iter().flat_map(|recipe| recipe.step_inputs(0)) {
+        for (param, _) in self.recipes.all.iter().flat_map(|recipe| recipe.step_inputs(0)) {
             inputs.extend(
                 (!inputs.contains(&param.name.text.as_str()) && !param.name.text.starts_with('_'))
                     .then_some(param.name.text.as_str()),
@@ -170,18 +181,24 @@ impl Reading {
         let mut mapped = Vec::new();
         for text in &self.columns {
             let (setting, header) = text.split_once('=').ok_or_else(|| {
-                Error::new(format!("`--column {text}` has no `=`"))
+                Origin::Field("column")
+                    .place("", text)
+                    .error("this has no `=`")
                     .hint("write SETTING=HEADER, as in `item_level=Level`")
             })?;
             let setting = setting.trim();
             if ![NAME, "item", ACTIVITY, LIST_PRICE].contains(&setting)
-                && self.recipes.iter().all(|recipe| recipe.setting(setting).is_err())
+                && self.recipes.all.iter().all(|recipe| recipe.setting(setting).is_err())
             {
-                self.recipes[0].setting(setting)?;
+                self.recipes.all[0].setting(setting)?;
             }
             mapped.push((setting, header.trim()));
         }
-        Ok(Vocabulary { inputs, mapped })
+        Ok(Vocabulary { inputs, mapped, coin: self.library().unit(Library::MONEY).unwrap_or_default() })
+    }
+
+    fn library(&self) -> &Library {
+        &self.recipes.all[0].library
     }
 }
 
@@ -195,6 +212,7 @@ fn bind<'m>(recipe: &Scenario, matches: &'m [Match]) -> Vec<Binding<'m>> {
             column,
             is_list: is_input && takes_list(recipe, recipe.plan[0].activity, &column.meaning),
             choices: recipe.choices(&setting),
+            scale: recipe.scale_of(&setting),
             setting,
         })
     };
@@ -206,24 +224,22 @@ fn is_blank(cell: &str) -> bool {
 }
 
 /// What a setting's name says that it measures.
-fn dimension_of(name: &str) -> Option<Dimension> {
-    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    has(&["cost", "price", "value", "gold", "wage", "purse"])
-        .then_some(Dimension::Money)
-        .or(has(&["time", "day", "duration"]).then_some(Dimension::Time))
+fn dimension_of(library: &Library, name: &str) -> Option<Dimension> {
+    let dimensions = [(Role::MoneyWords, Dimension::Money), (Role::TimeWords, Dimension::Time)];
+    dimensions.into_iter().find(|(role, _)| library.has_word(*role, name)).map(|(_, dimension)| dimension)
 }
 
 impl Reader<'_> {
-    fn unreadable(&self, row: &Row, column: &Match, problem: impl std::fmt::Display) -> Error {
-        Error::new(format!(
-            "`{}` under `{}` on line {} {problem}",
+    fn unreadable(&self, row: &SheetRow, column: &Match, problem: Error) -> Error {
+        problem.after(format_args!(
+            "`{}` under `{}` on line {}",
             row.cell(column.column),
             self.headers[column.column],
             row.line
         ))
     }
 
-    fn ignored(&self, rows: &[Row], items: &[Item], matches: &[Match]) -> BTreeSet<(String, String)> {
+    fn ignored(&self, rows: &[SheetRow], items: &[Item], matches: &[Match]) -> BTreeSet<(String, String)> {
         let mut ignored = BTreeSet::new();
         for (row, (recipe, _)) in
             rows.iter().zip(items).filter_map(|(row, item)| Some((row, item.recipe.as_ref().ok()?)))
@@ -233,95 +249,83 @@ impl Reader<'_> {
                     || self.bindings[*recipe].iter().any(|binding| binding.column.column == found.column)
             };
             for found in matches.iter().filter(|found| !is_read(found) && !is_blank(row.cell(found.column))) {
-                ignored
-                    .insert((self.headers[found.column].clone(), self.reading.recipes[*recipe].plan[0].label.clone()));
+                ignored.insert((
+                    self.headers[found.column].clone(),
+                    self.reading.recipes.all[*recipe].plan[0].label.clone(),
+                ));
             }
         }
         ignored
     }
 
-    fn list_price(&self, row: &Row, column: Option<&Match>) -> Result<f64> {
+    fn list_price(&self, row: &SheetRow, column: Option<&Match>) -> Result<f64> {
         let column =
             column.filter(|column| !is_blank(row.cell(column.column))).ok_or_else(|| Error::new("no list price"))?;
         let price = self
             .number(row.cell(column.column), column)
             .and_then(|(price, _)| if price < 0.0 { Err(Error::new("is below 0")) } else { Ok(price) });
-        price.map_err(|problem| Error::new(format!("no list price: {}", self.unreadable(row, column, problem))))
+        price.map_err(|problem| self.unreadable(row, column, problem).after("no list price:"))
     }
 
     /// The number in a cell, and whether it is a percentage.
     fn number(&self, cell: &str, column: &Match) -> Result<(f64, bool)> {
         let (value, units) = self.convention.amount(cell, column.unit)?;
-        let fits = match (units.first().map(|unit| unit.dimension), dimension_of(&column.meaning)) {
-            (None, _) | (Some(Dimension::Money | Dimension::Share), None) => true,
-            (Some(Dimension::Time), None) => units.iter().all(|unit| unit.changes_nothing()),
-            (found, expected) => found == expected,
-        };
+        let fits =
+            match (units.first().map(|unit| unit.dimension), dimension_of(self.reading.library(), &column.meaning)) {
+                (None, _) | (Some(Dimension::Money | Dimension::Share), None) => true,
+                (Some(Dimension::Time), None) => units.iter().all(|unit| unit.changes_nothing()),
+                (found, expected) => found == expected,
+            };
         if !fits || !value.is_finite() {
             return Err(Error::new(format!("is not in a unit that `{}` can take", column.meaning)));
         }
         Ok((value, units.first().is_some_and(|unit| unit.dimension == Dimension::Share)))
     }
 
-    fn recipe(&self, row: &Row, activity: Option<&Match>) -> Result<Recipe> {
-        let recipes = &self.reading.recipes;
-        let index = match activity.filter(|column| !is_blank(row.cell(column.column))) {
-            None if self.reading.has_default => 0,
-            None => return Err(Error::new(format!("line {} names no activity", row.line))),
-            Some(column) => {
-                let typed = row.cell(column.column);
-                let is_named = |recipe: &Scenario| {
-                    [recipe.library.name(recipe.plan[0].activity), &recipe.title]
-                        .iter()
-                        .any(|name| plain(name) == plain(typed))
-                };
-                match (0..recipes.len()).filter(|index| is_named(&recipes[*index])).collect::<Vec<_>>()[..] {
-                    [] => {
-                        return Err(self
-                            .unreadable(row, column, "is not an activity")
-                            .suggest(typed, recipes.iter().map(|recipe| &recipe.plan[0].label)));
-                    }
-                    [only] => only,
-                    [0, ..] if self.reading.has_default => 0,
-                    ref several => {
-                        return Err(self.unreadable(
-                            row,
-                            column,
-                            format!(
-                                "could be {}",
-                                quoted_list(several.iter().map(|index| &recipes[*index].title), "or")
-                            ),
-                        ));
-                    }
-                }
-            }
+    /// Which of the recipes a row names.
+    fn activity(&self, row: &SheetRow, column: Option<&Match>) -> Result<usize> {
+        let Recipes { all: recipes, has_default } = &self.reading.recipes;
+        let Some(column) = column.filter(|column| !is_blank(row.cell(column.column))) else {
+            return if *has_default { Ok(0) } else { Err(Error::new(format!("line {} names no activity", row.line))) };
         };
-        let (recipe, origin, mut settings) =
-            (&recipes[index], Origin { name: self.file.into(), line: row.line as usize }, Vec::new());
+        let typed = row.cell(column.column);
+        let is_named = |recipe: &Scenario| {
+            [recipe.library.name(recipe.plan[0].activity), &recipe.title].iter().any(|name| plain(name) == plain(typed))
+        };
+        let problem = match (0..recipes.len()).filter(|index| is_named(&recipes[*index])).collect::<Vec<_>>()[..] {
+            [only] => return Ok(only),
+            [0, ..] if *has_default => return Ok(0),
+            [] => Error::new("is not an activity").suggest(typed, recipes.iter().map(|recipe| &recipe.plan[0].label)),
+            ref several => Error::new(format!(
+                "could be {}",
+                quoted_list(several.iter().map(|index| &recipes[*index].title), "or")
+            )),
+        };
+        Err(self.unreadable(row, column, problem))
+    }
+
+    fn recipe(&self, row: &SheetRow, activity: Option<&Match>) -> Result<Recipe> {
+        let index = self.activity(row, activity)?;
+        let recipe = &self.reading.recipes.all[index];
+        let (origin, mut settings) =
+            (Origin::File { name: self.file.into(), first_line: row.line as usize }, Vec::new());
         for binding in self.bindings[index].iter().filter(|binding| !is_blank(row.cell(binding.column.column))) {
-            let text = self
-                .value(row.cell(binding.column.column), binding)
-                .map_err(|problem| self.unreadable(row, binding.column, problem.brief()))?;
+            let unreadable = |problem| self.unreadable(row, binding.column, problem);
+            let text = self.value(row.cell(binding.column.column), binding).map_err(unreadable)?;
             let formula = Formula::parse(&origin, &binding.column.meaning, &text)
-                .and_then(|formula| recipe.refuse_slips(&binding.setting, &formula).map(|()| formula));
+                .and_then(|formula| formula.refuse_slips(binding.scale).map(|()| formula));
             settings.push((
                 binding.setting.clone(),
-                formula.map_err(|problem| {
-                    self.unreadable(row, binding.column, format!("cannot be used: {}", problem.brief()))
-                })?,
+                formula.map_err(|problem| unreadable(problem.after("cannot be used:")))?,
             ));
         }
         let is_given = |name: &str| {
             recipe.plan[0].inputs.contains_key(name)
                 || settings.iter().any(|(setting, _)| recipe.bare_name(setting) == name)
         };
-        let missing: Vec<&str> = recipe
-            .step_inputs(0)
-            .into_iter()
-            .filter(|(param, _)| param.default.is_none())
-            .map(|(param, _)| param.name.text.as_str())
-            .filter(|name| !is_given(name))
-            .collect();
+        let required = recipe.step_inputs(0).into_iter().filter(|(param, _)| param.default.is_none());
+        let missing: Vec<&str> =
+            required.map(|(param, _)| param.name.text.as_str()).filter(|name| !is_given(name)).collect();
         if missing.is_empty() {
             Ok((index, settings))
         } else {

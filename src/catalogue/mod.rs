@@ -6,10 +6,12 @@
 mod amount;
 mod columns;
 mod items;
+mod recipes;
 mod sheet;
 
 #[cfg(fuzzing)]
 pub use amount::Convention;
 pub use amount::Decimal;
 pub use items::{Catalogue, Item, Reading};
+pub use recipes::Recipes;
 pub use sheet::MAX_BYTES;

@@ -13,15 +13,15 @@ const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 pub struct Sheet {
     pub separator: u8,
     /// Those that are not empty.
-    pub rows: Vec<Row>,
+    pub rows: Vec<SheetRow>,
 }
 
-pub struct Row {
+pub struct SheetRow {
     pub line: u64,
     pub cells: Vec<String>,
 }
 
-impl Row {
+impl SheetRow {
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }
@@ -58,7 +58,7 @@ impl Sheet {
             .into_records()
         {
             let record = record.map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
-            let row = Row {
+            let row = SheetRow {
                 line: record.position().map_or(0, csv::Position::line),
                 cells: record.iter().map(|cell| cell.trim().into()).collect(),
             };

@@ -3,56 +3,66 @@
 use std::io::Write;
 use std::path::Path;
 
-use clap::CommandFactory;
-
-use super::arguments::Arguments;
-use super::flags::OutputFlags;
-use super::output::{deliver, print, tell};
+use super::arguments::{Arguments, Output};
+use super::output::{Destination, draft_of, print, tell, tell_note};
 use crate::compile::{Purpose, compile, verify};
 use crate::error::{Error, Result};
-use crate::report::reference;
-use crate::scenario::{Economy, Record, Scenario, has_extension, shipped_scenarios};
+use crate::lang::Shelf;
+use crate::questions::{Run, Target};
+use crate::report::{Report, reference};
+use crate::request::{Request, Shell};
+use crate::scenario::{Population, Record, Scenario, has_extension, shipped_scenarios};
 use crate::study::run::unread_settings;
-use crate::text::{command_line, printable};
+use crate::text::printable;
 
-pub fn rules(name: Option<&str>, source: bool, output: &OutputFlags) -> Result<()> {
-    let show = |report| deliver(output, &["rules.csv"], |_| report);
+const HOW_TO_READ_ON: &str = "`downtime rules highlevel` explains a rulebook, and `downtime rules highlevel.ring` one activity. `--source` prints the text of a rulebook or a scenario.";
+
+pub fn rules(name: Option<&str>, source: bool, output: &Output) -> Result<()> {
+    let shelf = Shelf::on_disk();
+    let words = ["downtime", "rules"].into_iter().chain(name).map(|word| Shell::of_user().quote(word));
+    let command = words.collect::<Vec<_>>().join(" ");
+    let show = |report: Report| {
+        Destination::open(output, &["rules.csv"], &shelf.files.inputs())?.deliver(Report { command, ..report })
+    };
     let print_text = |text: &str| print((text.lines().map(printable).collect::<Vec<_>>().join("\n") + "\n").as_bytes());
-    let Some(name) = name else { return show(reference::index()) };
+    let Some(name) = name else {
+        let mut index = reference::index()?;
+        index.add_text(HOW_TO_READ_ON);
+        return show(index);
+    };
     if let Some((_, text)) = shipped_scenarios().find(|(shipped, _)| *shipped == name) {
         return print_text(text);
     }
-    if let Some(scenario) = Scenario::of_rulebook(name)? {
+    if let Some(scenario) = Scenario::of_rulebook(name, &shelf)? {
         verify(&scenario, |_| true)?;
         let book = scenario.library.books().count() - 1;
         return if source {
             print_text(&scenario.library.book(book).source.text)
         } else {
-            show(reference::rulebook(&scenario, book))
+            show(reference::rulebook(&scenario, book)?)
         };
     }
-    let scenario = Scenario::open(name)?;
+    let scenario = Record::find(name, &shelf, &[])?.scenario;
     match &scenario.plan[..] {
         [step] if source => {
             let version = scenario.library.latest(step.activity);
             print_text(version.source.slice(version.declaration.span))
         }
-        [step] => show(reference::activity(&scenario, step.activity)),
+        [step] => show(reference::activity(&scenario, step.activity)?),
         _ => print_text(&scenario.to_toml()),
     }
 }
 
 pub fn check(file: &str) -> Result<()> {
-    let scenarios = match (Scenario::of_rulebook(file)?, Economy::find(file)?) {
+    let shelf = Shelf::on_disk();
+    let scenarios = match (Scenario::of_rulebook(file, &shelf)?, Population::find(file, &shelf)?) {
         (Some(rulebook), _) => vec![rulebook],
         (_, Some(economy)) => economy.groups.into_iter().map(|group| group.scenario).collect(),
-        (None, None) => vec![Record::open(file, &[])?.scenario],
+        (None, None) => vec![Record::find(file, &shelf, &[])?.scenario],
     };
     for scenario in scenarios {
         verify(&scenario, |_| true)?;
-        unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?)
-            .iter()
-            .for_each(|note| tell(&format!("note: {}", printable(note))));
+        unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?).iter().for_each(tell_note);
     }
     print(format!("{}: no mistakes found\n", printable(file)).as_bytes())
 }
@@ -60,28 +70,26 @@ pub fn check(file: &str) -> Result<()> {
 pub fn new(file: &Path) -> Result<()> {
     let file = if file.extension().is_none() { file.with_extension("toml") } else { file.into() };
     let name = file.display().to_string();
-    let text = match () {
-        () if has_extension(&name, "toml") => include_str!("starters/scenario.toml"),
-        () if has_extension(&name, "rules") => include_str!("starters/rulebook.rules"),
-        () => {
-            return Err(Error::new(format!("{name} should end in .toml for a scenario, or in .rules for a rulebook")));
-        }
+    let text = if has_extension(&name, "toml") {
+        include_str!("starters/scenario.toml")
+    } else if has_extension(&name, "rules") {
+        include_str!("starters/rulebook.rules")
+    } else {
+        return Err(Error::new(format!("{name} should end in .toml for a scenario, or in .rules for a rulebook")));
     };
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut draft = tempfile::Builder::new()
-        .make_in(folder, |path| std::fs::File::create_new(path))
-        .map_err(|cause| Error::new(format!("cannot write {name}: {}", cause.kind())))?;
+    let mut draft = draft_of(&file)?;
     draft.write_all(text.as_bytes()).map_err(|cause| Error::failed(format_args!("cannot write {name}"), cause))?;
     draft.persist_noclobber(&file).map_err(|cause| match cause.error.kind() {
         std::io::ErrorKind::AlreadyExists => Error::new(format!("{name} already exists, and `new` never overwrites")),
         _ => Error::failed(format_args!("cannot write {name}"), cause.error),
     })?;
-    tell(&printable(&format!("Wrote {name}. Run it with: {}", command_line(&["run", &name]))));
+    let run = Request::from(Run { target: Target::new(&name, &[]), ..Run::default() });
+    tell(&printable(&format!("Wrote {name}. Run it with: {}", run.command_line(Shell::of_user()))));
     Ok(())
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "downtime", &mut script);
+    clap_complete::generate(shell, &mut Arguments::definition(), "downtime", &mut script);
     print(&script)
 }

@@ -1,41 +1,26 @@
-//! From flags to a scenario, a study and its report.
+//! What each command does.
 
-use super::arguments::Command;
+use std::path::{Path, PathBuf};
+
+use super::arguments::{Arguments, Command, Output};
 use super::authoring;
-use super::flags::{Common, MethodFlags};
-use super::output::{deliver, print, tell};
-use crate::error::{ErrorKind, Result};
-use crate::report;
-use crate::scenario::{Method, Record, Scenario};
-use crate::study::replay::replay;
-use crate::study::run::run;
+use super::each::CareerFile;
+use super::output::{Destination, print, tell, with_progress};
+use crate::error::Result;
+use crate::lang::Files;
+use crate::request::{Prepared, Request};
 use crate::web::Workbench;
 
-pub fn execute(command: Command) -> Result<()> {
+pub fn execute(Arguments { command, output, each, .. }: Arguments) -> Result<()> {
     match command {
-        Command::Run { target, method } => {
-            let Record { scenario, method } = method.applied_to(target.open()?, &target.common)?;
-            deliver(&target.common.output, &report::run::FILES, |progress| {
-                Ok(report::run::report(&run(&scenario, &method, progress)?))
-            })
+        Command::Ask(request) => ask(request.prepare(&Files::on_disk())?, &output, each.as_deref()),
+        Command::Repeat { file } => {
+            let (request, files) = Request::saved_in(&file, &Files::on_disk())?;
+            let mut prepared = request.prepare(&files)?;
+            prepared.inputs.push(PathBuf::from(file));
+            ask(prepared, &output, None)
         }
-        Command::Roll { expression, common, method } => roll(&expression, &common, &method),
-        Command::Replay { target, pick } => {
-            let (scenario, mut failure) = (target.open()?.scenario, None);
-            deliver(&target.common.output, &report::journal::FILES, |progress| {
-                let journal = replay(&scenario, &pick.into(), progress)?;
-                failure = journal.totals.clone().err();
-                Ok(report::journal::report(&journal))
-            })?;
-            failure.map_or(Ok(()), Err)
-        }
-        Command::Compare(study) => study.execute(),
-        Command::Sweep(study) => study.execute(),
-        Command::Sensitivity(study) => study.execute(),
-        Command::Solve(study) => study.execute(),
-        Command::Price(study) => study.execute(),
-        Command::Economy(study) => study.execute(),
-        Command::Serve { target, rules, port, no_open, .. } => {
+        Command::Serve { target, rules, port, no_open } => {
             let workbench = Workbench::bind(port.unwrap_or(0), target.as_deref(), &rules)?;
             print(format!("{}\n", workbench.address()).as_bytes())?;
             tell("The workbench is at that address until you press Ctrl-C.");
@@ -44,22 +29,21 @@ pub fn execute(command: Command) -> Result<()> {
             }
             workbench.serve()
         }
-        Command::Rules { name, source, output } => authoring::rules(name.as_deref(), source, &output),
+        Command::Rules { name, source } => authoring::rules(name.as_deref(), source, &output),
         Command::Check { files } => files.iter().try_for_each(|file| authoring::check(file)),
         Command::New { file } => authoring::new(&file),
         Command::Completions { shell } => authoring::completions(shell),
     }
 }
 
-fn roll(expression: &str, common: &Common, flags: &MethodFlags) -> Result<()> {
-    let mut scenario = Scenario::of_expression(expression, &common.rules)?;
-    common.apply(&mut scenario)?;
-    let Record { scenario, method } = flags.applied_to(Record { scenario, method: Method::Sample }, common)?;
-    deliver(&common.output, &report::run::FILES, |progress| {
-        let solved =
-            (method == Method::Sample && common.careers.is_none()).then(|| run(&scenario, &Method::Exact, progress));
-        let fitting =
-            solved.filter(|solved| !solved.as_ref().is_err_and(|error| error.kind() == ErrorKind::TooBigToSolve));
-        Ok(report::run::report(&fitting.unwrap_or_else(|| run(&scenario, &method, progress))?))
-    })
+fn ask(prepared: Prepared, output: &Output, each: Option<&Path>) -> Result<()> {
+    let destination = Destination::open(output, &[prepared.outputs, &["run.json"]].concat(), &prepared.inputs)?;
+    let careers = each.map(CareerFile::open).transpose()?;
+    let report = with_progress(|progress| prepared.answer(progress, None))?;
+    if let Some((careers, record)) = careers.zip(report.record.as_ref()) {
+        with_progress(|progress| careers.write(record, progress))?;
+    }
+    let failure = report.failure.clone();
+    destination.deliver(report)?;
+    failure.map_or(Ok(()), Err)
 }

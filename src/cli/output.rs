@@ -1,19 +1,21 @@
 //! Results to standard output and to `--out`; progress and messages to standard error.
 
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use tempfile::NamedTempFile;
 
-use super::flags::{Format, OutputFlags};
+use super::arguments::{Format, Output};
 use super::folder::Folder;
+use super::wording::Flags;
 use crate::engine::Progress;
-use crate::error::{Error, Result};
-use crate::lang::files_read;
-use crate::report::{self, Report, Style, to_markdown, to_terminal};
-use crate::text::{command_line, printable};
+use crate::error::{Error, Note, Result};
+use crate::report::{Report, Style};
+use crate::text::printable;
 
 /// Work that ends sooner than this never shows a bar.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -39,60 +41,65 @@ pub fn print(bytes: &[u8]) -> Result<()> {
     }
 }
 
-/// Checks the folder, does the work with a progress bar, and delivers its report. `files` are those that it may write.
-pub fn deliver(flags: &OutputFlags, files: &[&str], work: impl FnOnce(&Progress) -> Result<Report>) -> Result<()> {
-    let folder = flags.out.as_deref().map(|path| Folder::open(path, files, &files_read())).transpose()?;
-    let mut report = with_progress(work)?;
-    if flags.out.is_some() || flags.format == Some(Format::Markdown) {
-        report.command = repeating_command();
-    }
-    if let Some(folder) = &folder {
-        let files = report::files(&report)?;
-        for (input, instead) in uninterrupted(|| folder.write(files))? {
-            report
-                .notes
-                .push(format!("The folder's {input} is an input, and stays as it was; the new one is {instead}."));
-        }
-    }
-    let style = Style { colour: wants_colour(stdout().is_terminal()), details: flags.format.is_some() };
-    let results = match flags.format {
-        None | Some(Format::Table) => to_terminal(&report, style).into_bytes(),
-        Some(Format::Csv) => report.tables[0].to_csv()?,
-        Some(Format::Json) => report.tables[0].to_json().into_bytes(),
-        Some(Format::Markdown) => to_markdown(&report).into_bytes(),
-    };
-    // CSV keeps users' text as it is, which a terminal might obey.
-    if flags.format == Some(Format::Csv) && stdout().is_terminal() {
-        print(
-            String::from_utf8_lossy(&results).lines().map(|line| printable(line) + "\n").collect::<String>().as_bytes(),
-        )?;
-    } else {
-        print(&results)?;
-    }
-    report
-        .asides
-        .iter()
-        .filter(|_| matches!(flags.format, Some(Format::Csv | Format::Json)))
-        .for_each(|aside| tell(&printable(aside)));
-    report.notes.iter().for_each(|note| tell(&format!("note: {}", printable(note))));
-    flags.out.iter().for_each(|path| {
-        tell(&printable(&format!("Wrote {}, with its tables and charts.", path.join("report.html").display())))
-    });
-    Ok(())
+pub fn tell_note(note: &Note) {
+    tell(&format!("note: {}", printable(&note.worded(&Flags::default()))));
 }
 
-/// The command as it was typed, less the flags that change no result.
-fn repeating_command() -> String {
-    let (mut words, mut kept) =
-        (std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()), Vec::new());
-    while let Some(word) = words.next() {
-        match word.split_once('=').map_or((word.as_str(), false), |(flag, _)| (flag, true)) {
-            ("--out" | "--threads" | "--format", true) => {}
-            ("--out" | "--threads" | "--format", false) => drop(words.next()),
-            _ => kept.push(word),
-        }
+/// An empty file beside `path`, to take its place once it is whole.
+pub fn draft_of(path: &Path) -> Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
+    draft.map_err(|cause| Error::new(format!("cannot write {}: {}", path.display(), cause.kind())))
+}
+
+/// Where a report goes.
+pub struct Destination<'o> {
+    output: &'o Output,
+    folder: Option<Folder>,
+}
+
+impl<'o> Destination<'o> {
+    /// Finds out, before any work is done, whether the folder can take these files.
+    pub fn open(output: &'o Output, files: &[&str], inputs: &[PathBuf]) -> Result<Self> {
+        let folder = output.out.as_deref().map(|path| Folder::open(path, files, inputs)).transpose()?;
+        Ok(Destination { output, folder })
     }
-    command_line(&kept)
+
+    pub fn deliver(self, mut report: Report) -> Result<()> {
+        if let Some(folder) = &self.folder {
+            let files = report.to_files(&Flags::default())?;
+            for (input, instead) in uninterrupted(|| folder.write(files))? {
+                let cause = format!("The folder's {input} is an input, and stays as it was; the new one is {instead}.");
+                report.notes.push(Note::new(cause));
+            }
+        }
+        print(&self.formatted(&report)?)?;
+        if matches!(self.output.format, Some(Format::Csv | Format::Json)) {
+            report.asides.iter().for_each(|aside| tell(&printable(aside)));
+        }
+        report.notes.iter().for_each(tell_note);
+        if let Some(path) = &self.output.out {
+            tell(&printable(&format!("Wrote {}, with its tables and charts.", path.join("report.html").display())));
+        }
+        Ok(())
+    }
+
+    fn formatted(&self, report: &Report) -> Result<Vec<u8>> {
+        let (table, is_terminal) = (&report.tables[0], stdout().is_terminal());
+        let wording = Flags { main_table: Some(table.name) };
+        let style = Style { colour: wants_colour(is_terminal), details: self.output.format.is_some() };
+        let text = match self.output.format {
+            None | Some(Format::Table) => report.to_text(style, &wording),
+            // CSV keeps users' text as it is, which a terminal might obey.
+            Some(Format::Csv) if is_terminal => {
+                String::from_utf8_lossy(&table.to_csv()?).lines().map(|line| printable(line) + "\n").collect()
+            }
+            Some(Format::Csv) => return table.to_csv(),
+            Some(Format::Json) => table.to_json(),
+            Some(Format::Markdown) => report.to_markdown(&wording),
+        };
+        Ok(text.into_bytes())
+    }
 }
 
 /// Ctrl-C or SIGTERM ends the process at once, except during `work`, which it waits for.
@@ -110,7 +117,7 @@ fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
+pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
     if !stderr().is_terminal() {
         return work(progress);

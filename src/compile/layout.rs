@@ -1,96 +1,121 @@
-//! What a program's outputs mean: the rows of a summary, by name.
+//! What a program's outputs mean: the rows of a summary.
 
+use std::sync::Arc;
+
+use crate::lang::{Product, Terms};
+use crate::metric::{Key, Kind, Metric};
 use crate::program::Operand;
+
+/// The outcome of a try that a `require` stops.
+pub const UNABLE: &str = "unable";
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    pub metrics: Vec<Metric>,
+    pub totals: Vec<Reported>,
     pub ratios: Vec<Ratio>,
     pub steps: Vec<StepLayout>,
+    pub terms: Terms,
 }
 
 /// A number that each career has.
 #[derive(Clone, Debug)]
-pub struct Metric {
-    pub name: String,
-    pub kind: MetricKind,
+pub struct Reported {
+    pub metric: Metric,
     pub output: usize,
     /// The metric is left out if it always ends on this value, since the plan cannot change it.
     pub unchanged: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MetricKind {
-    Value,
-    Ledger,
-    Profit,
-    Outcome,
-    Tries,
-    /// A step's part of `gold` or `days`.
-    Share,
-    Final,
-    Ask,
-}
-
 /// One total over all careers, divided by another.
 #[derive(Clone, Debug)]
 pub struct Ratio {
-    pub name: String,
-    pub kind: RatioKind,
+    pub metric: Metric,
     pub numerator: usize,
     pub denominator: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RatioKind {
-    Rate,
-    Amount,
-}
-
 #[derive(Clone, Debug)]
 pub struct StepLayout {
-    pub label: String,
-    /// Each outcome but `unable`, and whether it is a success.
-    pub outcomes: Vec<(String, bool)>,
+    pub label: Arc<str>,
+    /// Each outcome but `unable`.
+    pub outcomes: Vec<OutcomeLayout>,
     /// Why the step can end as `unable`, and the output that counts each reason.
     pub reasons: Vec<(String, usize)>,
-    /// The output that counts the successes which the step's watched outcome came before.
-    pub after_watched: Option<usize>,
+    /// The output that counts the successes which had a flawed item on their way, if that was asked for.
+    pub after_flawed: Option<usize>,
     /// Whether the step takes in money.
     pub earns: bool,
 }
 
+#[derive(Clone, Debug)]
+pub struct OutcomeLayout {
+    pub name: String,
+    pub is_success: bool,
+    pub product: Option<Product>,
+}
+
 impl StepLayout {
-    /// The outcomes that count as a success.
-    pub fn successes(&self) -> impl Iterator<Item = &str> {
-        self.outcomes.iter().filter(|(_, is_success)| *is_success).map(|(name, _)| name.as_str())
+    pub fn key(&self, kind: Kind) -> Key {
+        Key { step: Some(Arc::clone(&self.label)), kind }
+    }
+
+    /// The count of the times that it could not be tried.
+    pub fn unable(&self) -> Key {
+        self.key(Kind::Outcome(UNABLE.into()))
+    }
+
+    /// The counts of the outcomes that are a success.
+    pub fn successes(&self) -> impl Iterator<Item = Key> {
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.is_success)
+            .map(|outcome| self.key(Kind::Outcome(outcome.name.clone())))
+    }
+
+    pub fn outcomes_that_are(&self, product: Product) -> impl Iterator<Item = &OutcomeLayout> {
+        self.outcomes.iter().filter(move |outcome| outcome.product == Some(product))
+    }
+
+    pub fn makes_items(&self) -> bool {
+        self.outcomes_that_are(Product::Sound).next().is_some()
     }
 }
 
 impl Layout {
     pub(super) fn drop_unchanged(&mut self, outputs: &[Operand]) {
-        self.metrics.retain(|metric| {
-            outputs[metric.output].constant().is_none_or(|value| value.is_finite() && Some(value) != metric.unchanged)
+        self.totals.retain(|total| {
+            outputs[total.output].constant().is_none_or(|value| value.is_finite() && Some(value) != total.unchanged)
         });
     }
 
     /// The totals that an economy books by year.
-    pub fn yearly(&self) -> impl Iterator<Item = &Metric> {
-        self.metrics.iter().filter(|metric| matches!(metric.kind, MetricKind::Ledger | MetricKind::Outcome))
-    }
-
-    pub fn metric(&self, name: &str) -> Option<&Metric> {
-        self.metrics.iter().find(|metric| metric.name == name)
-    }
-
-    pub fn ratio(&self, name: &str) -> Option<&Ratio> {
-        self.ratios.iter().find(|ratio| ratio.name == name)
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.metrics
+    pub fn yearly(&self) -> impl Iterator<Item = &Reported> {
+        self.totals
             .iter()
-            .map(|metric| metric.name.as_str())
-            .chain(self.ratios.iter().map(|ratio| ratio.name.as_str()))
+            .filter(|total| total.metric.key.kind.is_ledger() || matches!(total.metric.key.kind, Kind::Outcome(_)))
+    }
+
+    pub fn total(&self, key: &Key) -> Option<&Reported> {
+        self.totals.iter().find(|total| total.metric.key == *key)
+    }
+
+    pub fn ratio(&self, key: &Key) -> Option<&Ratio> {
+        self.ratios.iter().find(|ratio| ratio.metric.key == *key)
+    }
+
+    /// The totals, and then the ratios.
+    pub fn metrics(&self) -> impl Iterator<Item = &Metric> + Clone {
+        self.totals.iter().map(|total| &total.metric).chain(self.ratios.iter().map(|ratio| &ratio.metric))
+    }
+
+    pub fn metric(&self, key: &Key) -> Option<&Metric> {
+        self.metrics().find(|metric| metric.key == *key)
+    }
+
+    /// What an outcome's count puts on the market.
+    pub fn product(&self, key: &Key) -> Option<Product> {
+        let Kind::Outcome(name) = &key.kind else { return None };
+        let step = self.steps.iter().find(|step| Some(&step.label) == key.step.as_ref())?;
+        step.outcomes.iter().find(|outcome| outcome.name == *name)?.product
     }
 }

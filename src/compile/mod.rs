@@ -6,7 +6,7 @@ mod optimize;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use layout::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
+pub use layout::{Layout, OutcomeLayout, Ratio, Reported, StepLayout};
 pub use lower::{lower, outcomes_of, takes_list, verify};
 pub use optimize::rotate;
 
@@ -58,12 +58,12 @@ pub struct Compiled {
 
 impl Compiled {
     /// The totals in a yearly note, in order.
-    pub fn noted(&self) -> impl Iterator<Item = &Metric> {
-        self.layout.yearly().filter(|metric| self.is_noted(metric))
+    pub fn noted(&self) -> impl Iterator<Item = &Reported> {
+        self.layout.yearly().filter(|total| self.is_noted(total))
     }
 
-    fn is_noted(&self, metric: &Metric) -> bool {
-        self.program.outputs[metric.output] != Operand::ZERO
+    fn is_noted(&self, total: &Reported) -> bool {
+        self.program.outputs[total.output] != Operand::ZERO
     }
 
     /// Whether both give the same results in every career.
@@ -72,7 +72,7 @@ impl Compiled {
         own.body == theirs.body
             && own.outputs == theirs.outputs
             && own.tables == theirs.tables
-            && self.layout.names().eq(other.layout.names())
+            && self.layout.metrics().eq(other.layout.metrics())
     }
 }
 
@@ -92,7 +92,7 @@ pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
 /// An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
 fn drop_all_but_yearly(Compiled { program, layout, .. }: &mut Compiled) {
     let reasons = layout.steps.iter().flat_map(|step| &step.reasons).map(|(_, count)| *count);
-    let wanted: BTreeSet<usize> = layout.yearly().map(|metric| metric.output).chain(reasons).collect();
+    let wanted: BTreeSet<usize> = layout.yearly().map(|total| total.output).chain(reasons).collect();
     for (_, output) in program.outputs.iter_mut().enumerate().filter(|(index, _)| !wanted.contains(index)) {
         *output = Operand::ZERO;
     }
@@ -100,7 +100,7 @@ fn drop_all_but_yearly(Compiled { program, layout, .. }: &mut Compiled) {
 
 /// Takes out of the notes the totals that are always 0, which is most ledgers.
 fn drop_empty_totals(compiled: &mut Compiled) {
-    let is_kept: Vec<bool> = compiled.layout.yearly().map(|metric| compiled.is_noted(metric)).collect();
+    let is_kept: Vec<bool> = compiled.layout.yearly().map(|total| compiled.is_noted(total)).collect();
     walk_mut(&mut compiled.program.body, &mut |stmt| {
         if let Stmt::Note { values, .. } = stmt {
             let mut is_kept = [&true; 2].into_iter().chain(&is_kept);

@@ -1,7 +1,7 @@
 //! One career at a time: the plain statement of what a program means. It narrates, and it explains failures.
 
 use super::flat::{Flat, Register, Stop};
-use crate::error::Result;
+use crate::error::{Remedy, Result};
 use crate::program::Program;
 use crate::program::dice::Dice;
 use crate::program::luck::{self, Luck};
@@ -37,9 +37,7 @@ impl<'p> Single<'p> {
 
     /// The outputs of the career with this number.
     pub fn career(&self, number: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
-        self.run(self.luck.career(number), witness).map_err(|error| {
-            error.hint(format!("it happens in career {number}; `downtime replay` with `--career {number}` shows how"))
-        })
+        self.run(self.luck.career(number), witness).map_err(|error| error.remedy(Remedy::Replay(number)))
     }
 
     fn run(&self, career: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {

@@ -14,6 +14,67 @@ pub struct Rulebook {
     pub doc: String,
     pub uses: Vec<Use>,
     pub declarations: Vec<Declaration>,
+    pub roles: Vec<RoleLine>,
+}
+
+/// `role item = forged, mended`, or `role unit "crowns" = gold`.
+#[derive(Debug)]
+pub struct RoleLine {
+    pub role: Role,
+    /// Empty but for [`Role::Unit`].
+    pub unit: String,
+    pub names: Vec<Name>,
+}
+
+/// What a name means to the studies and the reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The ledgers of what is spent, of the days, and of what is earned.
+    Money,
+    Time,
+    Takings,
+    Unit,
+    /// Ledgers of which more is better, and states of which less is.
+    Gain,
+    Cost,
+    /// Outcomes that are sound items, and those that only look like them.
+    Item,
+    Flawed,
+    Level,
+    /// The `fn` that takes in a step's `earn`.
+    Income,
+    /// Settings and ledgers in which 1 is the whole, and those in which 100 is.
+    Share,
+    OutOf100,
+    /// Parts of names: of the rules that are prices, and of the inputs that are money or time.
+    PriceWords,
+    MoneyWords,
+    TimeWords,
+}
+
+impl Role {
+    pub const ALL: [(&str, Role); 15] = [
+        ("money", Role::Money),
+        ("time", Role::Time),
+        ("takings", Role::Takings),
+        ("unit", Role::Unit),
+        ("gain", Role::Gain),
+        ("cost", Role::Cost),
+        ("item", Role::Item),
+        ("flawed", Role::Flawed),
+        ("level", Role::Level),
+        ("income", Role::Income),
+        ("share", Role::Share),
+        ("out_of_100", Role::OutOf100),
+        ("price_words", Role::PriceWords),
+        ("money_words", Role::MoneyWords),
+        ("time_words", Role::TimeWords),
+    ];
+
+    /// Whether only one name can have it.
+    pub fn is_single(self) -> bool {
+        matches!(self, Role::Money | Role::Time | Role::Takings | Role::Level | Role::Income)
+    }
 }
 
 /// `use core` or `use "other.rules"`.
@@ -89,6 +150,8 @@ pub enum Body {
 pub struct Usage {
     pub mentions: FxHashMap<String, u32>,
     pub assigned: FxHashSet<String>,
+    /// The names that stand after `end`.
+    pub outcomes: Vec<String>,
     pub dice: u32,
 }
 

@@ -4,36 +4,9 @@ use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Operator, Usage};
 use super::{Scale, parser};
-use crate::error::{Place, Result, Source, Span};
+use crate::error::{Origin, Place, Result};
 use crate::program::dice::Modifier;
 use crate::text::literal;
-
-/// Where a value was typed.
-#[derive(Clone, Debug)]
-pub struct Origin {
-    /// A path or a flag.
-    pub name: String,
-    pub line: usize,
-}
-
-impl Origin {
-    pub fn flag(name: &str) -> Self {
-        Self { name: name.into(), line: 1 }
-    }
-
-    pub fn place(&self, key: &str, value: &str) -> Place {
-        let (source, start) = self.source(key, value);
-        source.place(start..source.text.len())
-    }
-
-    /// The place of `key = value`, and where the value starts in it.
-    pub fn source(&self, key: &str, value: &str) -> (Arc<Source>, usize) {
-        let text = if key.is_empty() { value.to_owned() } else { format!("{key} = {value}") };
-        let start = text.len() - value.len();
-        let setting = (!key.is_empty()).then(|| key.to_owned());
-        (Arc::new(Source { name: self.name.clone(), text, first_line: self.line, setting }), start)
-    }
-}
 
 #[derive(Debug)]
 pub struct Formula {
@@ -46,14 +19,13 @@ impl Formula {
     /// Reads `value`, which also may be an amount such as `1,500 gp`, or a list without its brackets.
     pub fn parse(origin: &Origin, key: &str, value: &str) -> Result<Arc<Self>> {
         let value = value.trim();
-        let (source, start) = origin.source(key, value);
-        let span = Span { start, end: source.text.len() };
-        let place = source.place(span);
+        let place = origin.place(key, value);
+        let (source, span) = (&place.source, place.span);
         let amount = value.strip_suffix("gp").or(value.strip_suffix("GP")).unwrap_or(value).trim_end();
         let (expr, usage) = if let Some(value) = whole_amount(amount) {
             (Expr { kind: ExprKind::Number { value, percent: false }, span }, Usage::default())
         } else {
-            let (mut values, usage) = parser::expressions(&source, start)?;
+            let (mut values, usage) = parser::expressions(source, span.start)?;
             (if values.len() == 1 { values.remove(0) } else { Expr { kind: ExprKind::List(values), span } }, usage)
         };
         Ok(Arc::new(Self { place, expr, usage }))

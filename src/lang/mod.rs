@@ -2,13 +2,13 @@
 
 pub mod ast;
 pub mod commas;
+mod files;
 mod formula;
 mod library;
 mod parser;
-mod scale;
 mod shelf;
 
-pub use formula::{Formula, Origin};
-pub use library::{BookId, ItemId, Library, Scope, Symbol, Version};
-pub use scale::Scale;
-pub use shelf::{MAX_FILE_BYTES, Shelf, decode, files_read, read_bytes, read_text, shipped_rulebooks};
+pub use files::{Files, MAX_FILE_BYTES, decode};
+pub use formula::Formula;
+pub use library::{BookId, ItemId, Library, Product, Scale, Scope, Symbol, Terms, Version};
+pub use shelf::{Shelf, shipped_rulebooks};

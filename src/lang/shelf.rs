@@ -1,15 +1,13 @@
-//! Where the text of rulebooks comes from: the binary, the disk, or a bundle that stands in for the disk.
+//! Finds a rulebook by its name or its path.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
+use super::{Files, MAX_FILE_BYTES};
 use crate::error::{Error, Result, Source};
-
-pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/rulebooks");
 
@@ -22,12 +20,11 @@ pub fn shipped_rulebooks() -> impl Iterator<Item = (&'static str, &'static str, 
         .filter_map(|(file, house)| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?, house)))
 }
 
+/// Some files, and the folder among them that paths lead from.
 #[derive(Clone, Debug)]
-pub enum Shelf {
-    /// Paths are read from disk, relative to this folder.
-    Folder(PathBuf),
-    /// Rulebooks by name. No path is ever opened.
-    Bundle(Arc<BTreeMap<String, String>>),
+pub struct Shelf {
+    pub files: Files,
+    folder: PathBuf,
 }
 
 pub struct Found {
@@ -38,13 +35,32 @@ pub struct Found {
 }
 
 impl Shelf {
-    pub fn shipped_only() -> Self {
-        Shelf::Bundle(Arc::default())
+    pub fn new(files: &Files) -> Self {
+        Shelf { files: files.clone(), folder: PathBuf::new() }
     }
 
-    /// The folder that holds `file`.
-    pub fn beside(file: &Path) -> Self {
-        Shelf::Folder(file.parent().unwrap_or(Path::new("")).to_owned())
+    pub fn on_disk() -> Self {
+        Self::new(&Files::on_disk())
+    }
+
+    pub fn shipped_only() -> Self {
+        Self::of_rulebooks(BTreeMap::new())
+    }
+
+    /// These rulebooks by name, and the shipped ones. No path is ever opened.
+    pub fn of_rulebooks(rulebooks: BTreeMap<String, String>) -> Self {
+        Self::new(&Files::with_rulebooks::<String>(rulebooks, []))
+    }
+
+    pub fn path(&self, target: &str) -> PathBuf {
+        self.folder.join(target)
+    }
+
+    /// A file's text, and the shelf that its own paths lead from.
+    pub fn open(&self, target: &str) -> Result<(Arc<Source>, Shelf)> {
+        let path = self.path(target);
+        let source = Source::new(path.display().to_string(), self.files.text(&path, MAX_FILE_BYTES)?);
+        Ok((source, Shelf { files: self.files.clone(), folder: path.parent().unwrap_or(Path::new("")).to_owned() }))
     }
 
     pub fn is_path(target: &str) -> bool {
@@ -59,59 +75,22 @@ impl Shelf {
 
     pub(super) fn find(&self, target: &str) -> Result<Found> {
         let name = Self::name_of(target);
-        let found =
-            |text: &str, shelf| Found { name: name.into(), source: Source::new(format!("{name}.rules"), text), shelf };
-        match self {
-            Shelf::Bundle(texts) if texts.contains_key(name) => return Ok(found(&texts[name], self.clone())),
-            Shelf::Folder(folder) if Self::is_path(target) => {
-                let path = folder.join(target);
-                let source = Source::new(path.display().to_string(), read_text(&path, MAX_FILE_BYTES)?);
-                return Ok(Found { name: name.into(), source, shelf: Self::beside(&path) });
-            }
-            _ => {}
+        let found = |text: &str| Found {
+            name: name.into(),
+            source: Source::new(format!("{name}.rules"), text),
+            shelf: self.clone(),
+        };
+        if let Some(text) = self.files.rulebooks().get(name) {
+            return Ok(found(text));
         }
-        match shipped_rulebooks().find(|(shipped, ..)| *shipped == target) {
-            Some((_, text, _)) if matches!(self, Shelf::Bundle(_)) => Ok(found(text, self.clone())),
-            Some((_, text, _)) => Ok(found(text, Self::shipped_only())),
-            None => Err(Error::new(format!("there is no rulebook called `{target}`"))
+        if Self::is_path(target) && self.files.may_have(&self.path(target)) {
+            return self.open(target).map(|(source, shelf)| Found { name: name.into(), source, shelf });
+        }
+        let current = shipped_rulebooks().find(|(shipped, ..)| *shipped == target).map(|(_, text, _)| text);
+        self.files.shipped(&format!("{target}.rules"), current).map(|text| found(&text)).ok_or_else(|| {
+            Error::new(format!("there is no rulebook called `{target}`"))
                 .suggest(target, shipped_rulebooks().map(|(name, ..)| name))
-                .hint(format!("a file of your own is named by its path in quotes, such as \"{name}.rules\""))),
-        }
+                .hint(format!("a file of your own is named by its path in quotes, such as \"{name}.rules\""))
+        })
     }
-}
-
-static FILES_READ: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-
-/// Every file of the user's that this process has read, which it must never write over.
-pub fn files_read() -> Vec<PathBuf> {
-    FILES_READ.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
-}
-
-/// A user's file, refused once it passes `limit` bytes.
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    FILES_READ.lock().unwrap_or_else(PoisonError::into_inner).insert(path.into());
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::new(format!("cannot read {}: {cause}", path.display())))?;
-    if bytes.len() as u64 > limit {
-        return Err(Error::new(format!("{} is larger than {} MiB, which is the limit", path.display(), limit >> 20)));
-    }
-    Ok(bytes)
-}
-
-/// A user's file as text: UTF-8, or whatever its byte-order mark says.
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
-    decode(&path.display().to_string(), &read_bytes(path, limit)?)
-}
-
-pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed || text.contains('\0') {
-        let line = text.split('\n').position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
-        return Err(
-            Error::new(format!("{name} is not UTF-8 text (line {line})")).hint("save it as plain text, in UTF-8")
-        );
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -21,7 +21,7 @@ pub use ranges::ranges;
 pub use steps::Steps;
 pub use var_set::VarSet;
 
-use crate::error::{Error, ErrorKind, Place};
+use crate::error::{Error, ErrorKind, Place, Remedy};
 use crate::text;
 use dice::Dice;
 
@@ -208,7 +208,8 @@ impl Fault {
         match self.kind {
             FaultKind::Runaway(hint) => Error::of_kind(ErrorKind::Runaway, message)
                 .at(self.place.clone())
-                .hint(format!("{hint}; if it really needs so many rounds, raise --max-rounds")),
+                .hint(hint)
+                .remedy(Remedy::Raise { field: "max_rounds", to: "if it really needs so many rounds".into() }),
             FaultKind::Mistake | FaultKind::Overflow => self.place.error(message),
         }
     }

@@ -1,9 +1,10 @@
 //! Figures in words, with only the digits that their errors support.
 
+use crate::metric::Unit;
 use crate::scenario::Scenario;
 use crate::stats::{Estimate, Figure, Summary};
 use crate::study::Measure;
-use crate::text::{count, fixed, number, significant};
+use crate::text::{count, fixed, number, rough, significant};
 
 pub const GAP: &str = "-";
 
@@ -76,16 +77,11 @@ fn rough_floor(share: f64) -> String {
     format!("{}%", fixed((share * 10_f64.powf(decimals)).floor() / 10_f64.powf(decimals - 2.0), decimals as usize - 2))
 }
 
-/// To so many significant digits, also where that turns whole digits into zeros.
-pub fn rough(value: f64, digits: i32) -> String {
-    significant(format!("{value:.*e}", digits as usize - 1).parse().unwrap_or(value), digits)
-}
-
 pub fn figure(figure: &Figure) -> String {
     match figure.estimate {
         None => GAP.into(),
         Some(estimate) if figure.unsettled => format!("{}? unsettled", rough(estimate.mean, 2)),
-        Some(estimate) => within(estimate, figure.interval, figure.is_share),
+        Some(estimate) => within(estimate, figure.interval, figure.metric.is_share()),
     }
 }
 
@@ -96,18 +92,22 @@ pub fn percentile(figure: &Figure, share: f64) -> String {
     })
 }
 
-/// "gp" or "days", for the metrics that have a unit.
-pub fn unit(metric: &str) -> &'static str {
-    match metric.trim_end_matches(')').rsplit(['.', '(']).next().unwrap_or(metric) {
-        "gold" | "earned" | "profit" | "gold_per_success" => " gp",
-        "days" | "days_per_success" | "idle_days" => " days",
-        _ => "",
-    }
-}
-
 /// "4,530 gp", or "7.78% ± 0.05" for a share.
 pub fn amount(measure: &Measure, estimate: Estimate) -> String {
-    if measure.is_share() { percent(estimate) } else { mean(estimate) + unit(&measure.name) }
+    if measure.is_share() { percent(estimate) } else { mean(estimate) + &measure.metric.suffix() }
+}
+
+/// "4,530 ± 20", or "7.78% ± 0.05" for a share.
+pub fn in_a_grid(measure: &Measure, estimate: Estimate) -> String {
+    if measure.is_share() { percent(estimate) } else { with_margin(estimate) }
+}
+
+/// "gold (gp)", or "days" where the name says it all.
+pub fn axis_title(name: &str, unit: &Unit) -> String {
+    match unit {
+        Unit::Named(unit) if !name.contains(&**unit) => format!("{name} ({unit})"),
+        _ => name.into(),
+    }
 }
 
 /// "1,000,000 careers, seed 1".

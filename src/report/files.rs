@@ -1,28 +1,32 @@
-//! A report as the files that `--out` saves.
+//! A report as the files of a folder.
 
 use rayon::prelude::*;
 
-use super::{Report, to_html};
-use crate::error::Result;
+use super::Report;
+use super::chart::Chart;
+use crate::error::{Result, Wording};
 
 /// A name and its bytes.
 pub type File = (String, Vec<u8>);
 
-/// Every file of a report, the page first.
-pub fn files(report: &Report) -> Result<Vec<File>> {
-    let charts: Vec<_> = report.charts().collect();
-    let pictures = charts.par_iter().map(|chart| {
-        Ok([
-            (format!("{}.svg", chart.name), chart.to_svg()?.into_bytes()),
-            (format!("{}.png", chart.name), chart.to_png()?),
-        ])
-    });
-    let (pictures, page): (Result<Vec<_>>, _) = rayon::join(|| pictures.collect(), || to_html(report));
-    let mut files = vec![("report.html".to_owned(), page?.into_bytes())];
-    for table in &report.tables {
-        files.push((format!("{}.csv", table.name), table.to_file()?));
+impl Report {
+    /// The page first, then the tables, `run.json`, and each chart as SVG and as PNG.
+    pub fn to_files(&self, wording: &dyn Wording) -> Result<Vec<File>> {
+        let charts: Vec<&Chart> = self.charts().collect();
+        let draw = |chart: &&Chart| {
+            let svg = (format!("{}.svg", chart.name), chart.to_svg()?.into_bytes());
+            Ok([svg, (format!("{}.png", chart.name), chart.to_png()?)])
+        };
+        let (pictures, page): (Result<Vec<_>>, _) =
+            rayon::join(|| charts.par_iter().map(draw).collect(), || self.to_html(wording));
+        let mut files = vec![("report.html".to_owned(), page?.into_bytes())];
+        for table in &self.tables {
+            files.push((format!("{}.csv", table.name), table.to_file()?));
+        }
+        if let Some(saved) = self.to_run_json() {
+            files.push(("run.json".into(), saved.into_bytes()));
+        }
+        files.extend(pictures?.into_iter().flatten());
+        Ok(files)
     }
-    files.extend(report.attachments.iter().map(|(name, text)| ((*name).to_owned(), text.clone().into_bytes())));
-    files.extend(pictures?.into_iter().flatten());
-    Ok(files)
 }

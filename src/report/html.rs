@@ -7,7 +7,7 @@ use minijinja::{Environment, context};
 use serde_json::json;
 
 use super::{Block, Report};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Wording};
 use crate::text::printable;
 
 pub const STYLE: &str = include_str!("templates/report.css");
@@ -39,42 +39,47 @@ fn lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-pub fn blocks_to_html(report: &Report) -> Result<String> {
-    let block = |block: &Block| {
-        Ok(match block.inner() {
-            Block::Lead(text) => json!({ "kind": "lead", "text": pieces(text) }),
-            Block::Heading(text) => json!({ "kind": "heading", "text": pieces(text) }),
-            Block::Text(text) => json!({ "kind": "text", "text": pieces(text) }),
-            Block::Code(text) => json!({ "kind": "code", "text": lines(text) }),
-            Block::Grid(grid) => {
-                let cells = |row: &Vec<String>| row.iter().map(|cell| pieces(cell)).collect::<Vec<_>>();
-                let is_figure: Vec<bool> =
-                    (0..grid.headers.len()).map(|column| grid.figures.contains(&column)).collect();
-                json!({ "kind": "grid", "headers": cells(&grid.headers), "is_figure": is_figure, "rows": grid.rows.iter().map(cells).collect::<Vec<_>>() })
-            }
-            Block::Chart(chart) => {
-                json!({ "kind": "chart", "name": chart.name, "label": printable(&chart.title), "svg": chart.to_svg()? })
-            }
-            Block::Detail(_) => json!({}),
-        })
-    };
-    let blocks = report.blocks.iter().map(block).collect::<Result<Vec<_>>>()?;
-    let notes: Vec<_> = report.notes.iter().map(|note| pieces(note)).collect();
-    render("blocks.html", context! { blocks => Value::from(Serde(blocks)), notes => Value::from(Serde(notes)) })
+fn block_values(block: &Block, wording: &dyn Wording) -> Result<serde_json::Value> {
+    Ok(match block {
+        Block::Lead(text) => json!({ "kind": "lead", "text": pieces(text) }),
+        Block::Heading(text) => json!({ "kind": "heading", "text": pieces(text) }),
+        Block::Text(text) => json!({ "kind": "text", "text": pieces(text) }),
+        Block::More(more) => json!({ "kind": "text", "text": pieces(&more.worded(wording)) }),
+        Block::Code(text) => json!({ "kind": "code", "text": lines(text) }),
+        Block::Grid(grid) => {
+            let cells = |row: &Vec<String>| row.iter().map(|cell| pieces(cell)).collect::<Vec<_>>();
+            let is_figure: Vec<bool> = (0..grid.headers.len()).map(|column| grid.figures.contains(&column)).collect();
+            let rows: Vec<_> = grid.rows.iter().map(cells).collect();
+            json!({ "kind": "grid", "headers": cells(&grid.headers), "is_figure": is_figure, "rows": rows })
+        }
+        Block::Chart(chart) => {
+            json!({ "kind": "chart", "name": chart.name, "label": printable(&chart.title), "svg": chart.to_svg()? })
+        }
+        Block::Detail(inner) => block_values(inner, wording)?,
+    })
 }
 
-pub fn to_html(report: &Report) -> Result<String> {
-    let first_lead =
-        report.blocks.iter().find_map(|block| if let Block::Lead(text) = block { Some(text) } else { None });
-    let values = context! {
-        page_title => printable(Some(&report.title).filter(|title| !title.is_empty()).or(first_lead).map_or("downtime", String::as_str)),
-        title => printable(&report.title),
-        subtitle => printable(&report.subtitle),
-        style => STYLE,
-        body => blocks_to_html(report)?,
-        command => lines(&report.command),
-        settings => lines(&report.settings),
-        version => env!("CARGO_PKG_VERSION"),
-    };
-    render("report.html", values)
+impl Report {
+    /// The notes and the blocks, to stand in another page.
+    pub(crate) fn to_html_body(&self, wording: &dyn Wording) -> Result<String> {
+        let blocks = self.blocks.iter().map(|block| block_values(block, wording)).collect::<Result<Vec<_>>>()?;
+        let notes: Vec<_> = self.notes.iter().map(|note| pieces(&note.worded(wording))).collect();
+        render("blocks.html", context! { blocks => Value::from(Serde(blocks)), notes => Value::from(Serde(notes)) })
+    }
+
+    /// One self-contained page, with its charts.
+    pub fn to_html(&self, wording: &dyn Wording) -> Result<String> {
+        let page_title = if self.title.is_empty() { self.lead() } else { self.title.clone() };
+        let values = context! {
+            page_title => printable(page_title.lines().next().unwrap_or("downtime")),
+            title => printable(&self.title),
+            subtitle => printable(&self.subtitle),
+            style => STYLE,
+            body => self.to_html_body(wording)?,
+            command => lines(&self.command),
+            settings => lines(&self.settings),
+            version => env!("CARGO_PKG_VERSION"),
+        };
+        render("report.html", values)
+    }
 }

@@ -1,111 +1,100 @@
 //! From results to something to read: one document model, and the formats that it is written in.
 
+mod block;
 pub mod chart;
-pub mod compare;
-pub mod economy;
-mod figures;
+pub mod figures;
 mod files;
-
 mod html;
-pub mod journal;
-mod plain;
-pub mod price;
+mod markdown;
 pub mod reference;
-pub mod run;
-pub mod sensitivity;
-pub mod solve;
-pub mod sweep;
+pub mod rows;
+mod saved;
 mod table;
+mod terminal;
 
-pub use files::{File, files};
-pub use html::{STYLE, blocks_to_html, to_html};
-pub use plain::{Style, to_markdown, to_terminal};
+pub use block::{Block, Grid};
+pub use files::File;
+pub use html::STYLE;
+pub use saved::Asked;
 pub use table::{Cell, Table};
+pub use terminal::Style;
 
+use crate::error::{Error, Note};
+use crate::scenario::{Method, Record, Scenario};
 use chart::Chart;
 
-/// The answer first, then the figures behind it.
+/// The answer to a request: in words first, then the figures behind it.
+#[derive(Default)]
 pub struct Report {
-    pub title: String,
+    pub(crate) title: String,
     /// What was run: careers and seed.
-    pub subtitle: String,
-    pub blocks: Vec<Block>,
-    /// The main table comes first.
-    pub tables: Vec<Table>,
-    /// Files that are neither tables nor charts, by name.
-    pub attachments: Vec<(&'static str, String)>,
-    /// What the user should know before trusting the rest.
-    pub notes: Vec<String>,
+    pub(crate) subtitle: String,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) tables: Vec<Table>,
+    pub(crate) notes: Vec<Note>,
     /// Remarks among the blocks that must also reach a user who gets only the table.
-    pub asides: Vec<String>,
-    /// The text of a file that repeats the work.
-    pub settings: String,
-    /// The command that was run.
-    pub command: String,
-}
-
-pub enum Block {
-    /// The answer, in a sentence or two.
-    Lead(String),
-    Heading(String),
-    Text(String),
-    Code(String),
-    Grid(Grid),
-    Chart(Chart),
-    /// Left out of the terminal's short form.
-    Detail(Box<Block>),
-}
-
-/// A table as people read it: rounded, with units.
-#[derive(Clone, Default)]
-pub struct Grid {
-    pub headers: Vec<String>,
-    /// The columns that hold figures, which line up on the right.
-    pub figures: std::ops::Range<usize>,
-    pub rows: Vec<Vec<String>>,
-}
-
-impl Grid {
-    pub fn new(headers: &[&str], figures: std::ops::Range<usize>) -> Self {
-        Grid { headers: headers.iter().map(|header| (*header).into()).collect(), figures, rows: Vec::new() }
-    }
-
-    /// The first `most` rows, and a line that says how many more there are.
-    pub fn cut_to(mut self, most: usize, rest_is_in: &str) -> Vec<Block> {
-        let hidden = self.rows.len().saturating_sub(most);
-        self.rows.truncate(most);
-        let more = (hidden > 0)
-            .then(|| Block::Text(format!("And {}: see {rest_is_in}.", crate::text::count(hidden as u64, "more row"))));
-        (!self.rows.is_empty()).then_some(Block::Grid(self)).into_iter().chain(more).collect()
-    }
-}
-
-impl Block {
-    pub fn detail(self) -> Block {
-        Block::Detail(Box::new(self))
-    }
-
-    pub fn inner(&self) -> &Block {
-        if let Block::Detail(inner) = self { inner } else { self }
-    }
+    pub(crate) asides: Vec<String>,
+    pub(crate) failure: Option<Error>,
+    /// The one career that it tells of, if it does.
+    pub(crate) career: Option<u64>,
+    /// The text of a scenario file for the reader.
+    pub(crate) settings: String,
+    /// The command line that asks the same.
+    pub(crate) command: String,
+    /// The one scenario that it is about, if there is one.
+    pub(crate) record: Option<Record>,
+    /// What it takes to repeat it, where the record is not enough.
+    pub(crate) asked: Option<Asked>,
 }
 
 impl Report {
-    pub fn new(title: impl Into<String>, subtitle: impl Into<String>) -> Self {
-        Report {
-            title: title.into(),
-            subtitle: subtitle.into(),
-            blocks: Vec::new(),
-            tables: Vec::new(),
-            attachments: Vec::new(),
-            notes: Vec::new(),
-            asides: Vec::new(),
-            settings: String::new(),
-            command: String::new(),
-        }
+    pub(crate) fn new(title: impl Into<String>, subtitle: impl Into<String>) -> Self {
+        Report { title: title.into(), subtitle: subtitle.into(), ..Report::default() }
     }
 
-    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+    pub(crate) fn about(self, scenario: &Scenario, method: &Method) -> Self {
+        let settings = if scenario.value.is_none() { scenario.to_toml() } else { format!("seed = {}", scenario.seed) };
+        Report { settings, record: Some(Record { scenario: scenario.clone(), method: method.clone() }), ..self }
+    }
+
+    pub(crate) fn add(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    pub(crate) fn add_text(&mut self, text: impl Into<String>) {
+        self.add(Block::Text(text.into()));
+    }
+
+    /// The first `most` rows of `grid`, if it has any, and a pointer to the table that has the rest.
+    pub(crate) fn add_grid(&mut self, grid: Grid, most: usize, table: &'static str) {
+        self.blocks.extend(grid.cut_to(most, table));
+    }
+
+    pub(crate) fn charts(&self) -> impl Iterator<Item = &Chart> {
         self.blocks.iter().filter_map(|block| if let Block::Chart(chart) = block.inner() { Some(chart) } else { None })
+    }
+
+    /// The answer in a sentence or two; for a comparison, a line for each variant.
+    pub fn lead(&self) -> String {
+        let leads = self
+            .blocks
+            .iter()
+            .filter_map(|block| if let Block::Lead(text) = block { Some(text.as_str()) } else { None });
+        leads.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Its figures at full precision. The main table comes first.
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    /// What the user should know before trusting the rest.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Why there is no answer although there is something to read, as with a goal that is out of reach.
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
     }
 }

@@ -1,4 +1,4 @@
-//! What rulebooks say about themselves, for `downtime rules` and the manual's reference pages.
+//! What rulebooks say about themselves, for their users and the manual's reference pages.
 
 use super::{Block, Grid, Report, Table};
 use crate::compile::outcomes_of;
@@ -26,26 +26,23 @@ pub fn question(scenario_text: &str) -> &str {
 pub fn index() -> Result<Report> {
     let mut report = Report::new("What downtime ships with", "");
     let mut table = Table::new("rules", ["kind", "name", "about"]);
-    for (heading, kind, wanted) in [
-        ("Rulebooks", "rulebook", Some(false)),
-        ("Example house rules", "house rule", Some(true)),
-        ("Scenarios", "scenario", None),
-    ] {
-        let mut grid = Grid::new(&["name", "about"], 0..0);
-        for (name, ..) in shipped_rulebooks().filter(|(.., is_house_rule)| Some(*is_house_rule) == wanted) {
-            let mut library = Library::default();
-            let book = library.load(&Shelf::shipped_only(), name)?;
-            grid.rows.push(vec![name.into(), first_paragraph(&library.book(book).doc).into()]);
-        }
-        grid.rows.extend(
-            shipped_scenarios()
-                .filter(|_| wanted.is_none())
-                .map(|(name, text)| vec![name.into(), question(text).into()]),
-        );
-        table.rows.extend(grid.rows.iter().map(|row| vec![kind.into(), (&row[0]).into(), (&row[1]).into()]));
-        report.blocks.extend([Block::Heading(heading.into()), Block::Grid(grid)]);
+    let (mut games, mut house_rules) = (Vec::new(), Vec::new());
+    for (name, _, is_house_rule) in shipped_rulebooks() {
+        let mut library = Library::default();
+        let book = library.load(&Shelf::shipped_only(), name)?;
+        let row = vec![name.to_owned(), first_paragraph(&library.book(book).doc).into()];
+        if is_house_rule { house_rules.push(row) } else { games.push(row) }
     }
-    report.blocks.push(Block::Text("`downtime rules highlevel` explains a rulebook, and `downtime rules highlevel.ring` one activity. `--source` prints the text of a rulebook or a scenario.".into()));
+    let scenarios = shipped_scenarios().map(|(name, text)| vec![name.into(), question(text).into()]).collect();
+    for (heading, kind, rows) in [
+        ("Rulebooks", "rulebook", games),
+        ("Example house rules", "house rule", house_rules),
+        ("Scenarios", "scenario", scenarios),
+    ] {
+        table.rows.extend(rows.iter().map(|row| vec![kind.into(), (&row[0]).into(), (&row[1]).into()]));
+        report.add(Block::Heading(heading.into()));
+        report.add(Block::Grid(Grid::new(&["name", "about"], 0..0).with_rows(rows)));
+    }
     report.tables.push(table);
     Ok(report)
 }
@@ -88,9 +85,9 @@ impl<'l> Page<'l> {
         };
         let headers: Vec<&str> =
             shown.iter().map(|column| if *column == 0 { kind } else { COLUMNS[column + 1] }).collect();
-        self.report.blocks.extend(
-            Grid { rows: rows.iter().map(cells).collect(), ..Grid::new(&headers, 0..0) }.cut_to(usize::MAX, ""),
-        );
+        if !rows.is_empty() {
+            self.report.add(Block::Grid(Grid::new(&headers, 0..0).with_rows(rows.iter().map(cells))));
+        }
     }
 
     fn section(&mut self, heading: &str, kind: &str, versions: impl Iterator<Item = Version<'l>>) {
@@ -98,7 +95,9 @@ impl<'l> Page<'l> {
             .filter(|version| !version.declaration.name.text.starts_with('_'))
             .map(|version| self.row(version))
             .collect();
-        self.report.blocks.extend((!rows.is_empty()).then(|| Block::Heading(heading.into())));
+        if !rows.is_empty() {
+            self.report.add(Block::Heading(heading.into()));
+        }
         self.grid(kind, rows);
     }
 
@@ -176,7 +175,9 @@ pub fn rulebook(scenario: &Scenario, book: BookId) -> Result<Report> {
     page.settings(&versions);
     page.section("Ledgers", "ledger", of_kind(Kind::Ledger));
     page.section("Steps that a house rule can replace", "fn", of_kind(Kind::Fn));
-    page.report.blocks.extend(of_kind(Kind::Table).next().map(|_| Block::Heading("Tables".into())));
+    if of_kind(Kind::Table).next().is_some() {
+        page.report.add(Block::Heading("Tables".into()));
+    }
     for version in of_kind(Kind::Table) {
         page.table
             .rows

@@ -1,12 +1,11 @@
 //! Tables at full precision, for programs and spreadsheets.
 
-use polars::io::csv::write::CsvSerializer;
-use polars::prelude::{Column, DataFrame};
-
 use crate::error::{Error, Result};
 use crate::text::printable;
 
+/// One value of a [`Table`].
 #[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
 pub enum Cell {
     Empty,
     Number(f64),
@@ -38,73 +37,97 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
+impl Cell {
+    pub(crate) fn number(&self) -> Option<f64> {
+        if let Cell::Number(value) = self { Some(*value) } else { None }
+    }
+
+    pub(crate) fn text(&self) -> Option<String> {
+        match self {
+            Cell::Empty => None,
+            Cell::Number(value) => Some(value.to_string()),
+            Cell::Truth(truth) => Some(truth.to_string()),
+            Cell::Text(text) => Some(text.clone()),
+        }
+    }
+}
+
+/// One of a report's tables.
 #[derive(Clone, Debug)]
 pub struct Table {
-    /// Its file's name, without `.csv`.
-    pub name: &'static str,
-    pub columns: Vec<String>,
-    pub rows: Vec<Vec<Cell>>,
+    pub(crate) name: &'static str,
+    columns: Vec<String>,
+    pub(crate) rows: Vec<Vec<Cell>>,
     /// The last so many columns are in JSON only.
-    pub json_only: usize,
+    pub(crate) json_only: usize,
 }
 
 impl Table {
-    pub fn new<S: AsRef<str>>(name: &'static str, columns: impl IntoIterator<Item = S>) -> Self {
+    pub(crate) fn new<S: AsRef<str>>(name: &'static str, columns: impl IntoIterator<Item = S>) -> Self {
         let mut unique: Vec<String> = Vec::new();
         for column in columns {
-            let numbered = (1..)
-                .map(|nth| if nth == 1 { column.as_ref().to_owned() } else { format!("{} ({nth})", column.as_ref()) });
-            unique.extend({ numbered }.find(|name| !unique.contains(name)));
+            let mut name = column.as_ref().to_owned();
+            for nth in 2.. {
+                if !unique.contains(&name) {
+                    break;
+                }
+                name = format!("{} ({nth})", column.as_ref());
+            }
+            unique.push(name);
         }
         Table { name, columns: unique, rows: Vec::new(), json_only: 0 }
     }
 
-    /// A column of numbers and gaps becomes `Float64`, and any other `String`.
-    pub fn to_frame(&self) -> Result<DataFrame> {
-        self.frame_with(str::to_owned)
+    pub(crate) fn with_rows(self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        Table { rows: rows.into_iter().collect(), ..self }
     }
 
-    fn frame_with(&self, guard: impl Fn(&str) -> String) -> Result<DataFrame> {
-        let column = |(index, name): (usize, &String)| {
-            let cells = || self.rows.iter().map(move |row| row.get(index).unwrap_or(&Cell::Empty));
-            if cells().any(|cell| matches!(cell, Cell::Text(_) | Cell::Truth(_))) {
-                let text = |cell: &Cell| match cell {
-                    Cell::Empty => None,
-                    Cell::Number(value) => Some(value.to_string()),
-                    Cell::Truth(truth) => Some(truth.to_string()),
-                    Cell::Text(text) => Some(guard(text)),
-                };
-                return Column::new(name.into(), cells().map(text).collect::<Vec<_>>());
-            }
-            Column::new(
-                name.into(),
-                cells()
-                    .map(|cell| if let Cell::Number(value) = cell { Some(*value) } else { None })
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let columns = self.columns[..self.columns.len() - self.json_only].iter().enumerate().map(column).collect();
-        DataFrame::new(self.rows.len(), columns).map_err(|cause| Error::failed("cannot make the table", cause))
+    /// Its file's name, without `.csv`.
+    pub fn name(&self) -> &str {
+        self.name
     }
 
+    /// The headers, no two of them alike.
+    pub fn columns(&self) -> &[String] {
+        &self.columns[..self.columns.len() - self.json_only]
+    }
+
+    /// The cells of the column at this position.
+    pub fn column(&self, index: usize) -> impl Iterator<Item = &Cell> {
+        self.rows.iter().map(move |row| row.get(index).unwrap_or(&Cell::Empty))
+    }
+
+    /// Whether a column has nothing but numbers and gaps.
+    pub(crate) fn is_numeric(&self, index: usize) -> bool {
+        self.column(index).all(|cell| matches!(cell, Cell::Number(_) | Cell::Empty))
+    }
+
+    /// Numbers read back to the last bit, and no text can run as a formula.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
-        // `CsvWriter` would start a thread pool and clear 8 MB for its header, which takes longer than a small run.
-        let columns = &self.columns[..self.columns.len() - self.json_only];
-        let header = Table {
-            rows: vec![columns.iter().map(|name| Cell::Text(name.clone())).collect()],
-            ..Table::new(self.name, columns)
+        let failed = |cause: &dyn std::fmt::Display| Error::failed("cannot write CSV", cause);
+        let is_numeric: Vec<bool> = (0..self.columns().len()).map(|index| self.is_numeric(index)).collect();
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        let mut digits = zmij::Buffer::new();
+        let mut write = || {
+            writer.write_record(self.columns().iter().map(|name| spreadsheet_text(name)))?;
+            for row in &self.rows {
+                for (index, is_numeric) in is_numeric.iter().enumerate() {
+                    match row.get(index).unwrap_or(&Cell::Empty) {
+                        Cell::Number(value) if *is_numeric => writer.write_field(digits.format(*value))?,
+                        Cell::Text(text) => writer.write_field(spreadsheet_text(text))?,
+                        other => writer.write_field(other.text().unwrap_or_default())?,
+                    }
+                }
+                writer.write_record(None::<&[u8]>)?;
+            }
+            csv::Result::Ok(())
         };
-        let mut csv = Vec::new();
-        for frame in [header.frame_with(spreadsheet_text)?, self.frame_with(spreadsheet_text)?] {
-            let written = CsvSerializer::new(frame.schema().clone(), Default::default())
-                .and_then(|mut serializer| serializer.serialize_to_csv(&frame, &mut csv));
-            written.map_err(|cause| Error::failed("cannot write CSV", cause))?;
-        }
-        Ok(csv)
+        write().map_err(|cause| failed(&cause))?;
+        writer.into_inner().map_err(|cause| failed(&cause))
     }
 
     /// As CSV, with a byte-order mark where it has accents, which spreadsheets would otherwise read in the wrong encoding.
-    pub fn to_file(&self) -> Result<Vec<u8>> {
+    pub(crate) fn to_file(&self) -> Result<Vec<u8>> {
         self.to_csv().map(|csv| if csv.is_ascii() { csv } else { ["\u{feff}".as_bytes(), &csv].concat() })
     }
 

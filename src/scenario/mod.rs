@@ -1,24 +1,29 @@
 //! What to simulate: rulebooks, a character, house rules and a plan, from a file, a shipped name or a bare activity.
 
-mod economy;
+mod adjust;
+mod count;
 mod file;
 mod over;
+mod population;
 mod record;
 mod settings;
 mod target;
+mod toml_entry;
 mod variant;
+mod write;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use economy::{DAYS_IN_YEAR, Economy, Group, MAX_PEOPLE, MAX_YEARS};
-pub use over::{Cell, Over, bounds, written};
+pub use count::parse_count;
+pub use over::{Combination, Over, bounds, written};
+pub use population::{DAYS_IN_YEAR, Group, MAX_PEOPLE, MAX_YEARS, Population};
 pub use record::{Method, Record};
 pub use settings::Setting;
-pub use target::{Repeats, has_extension, parse_count, shipped_scenarios};
+pub use target::{has_extension, shipped_scenarios};
 pub use variant::Variant;
 
-use crate::error::{Error, Place};
+use crate::error::{Error, Place, Remedy};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, ItemId, Library};
 use crate::text::quoted_list;
@@ -62,8 +67,8 @@ pub struct Step {
     pub until: Vec<Mention>,
     /// How many outcomes of `until` it takes to end the step; more than one only for a batch that is priced.
     pub wanted: u64,
-    /// For such a batch: an outcome, to count the successes that it came before.
-    pub watched: Option<String>,
+    /// Whether to count the successes that had a flawed item on their way.
+    pub counts_flawed: bool,
     pub every: Option<f64>,
     pub when: Option<Arc<Formula>>,
     pub earn: Vec<(Mention, Arc<Formula>)>,
@@ -113,7 +118,7 @@ impl Step {
             times: None,
             until: Vec::new(),
             wanted: 1,
-            watched: None,
+            counts_flawed: false,
             every: None,
             when: None,
             earn: Vec::new(),
@@ -137,7 +142,8 @@ impl Step {
         let activity = library.qualified(self.activity);
         self.place
             .error(format!("`{activity}` needs a value for {}", quoted_list(&missing, "and")))
-            .hint(format!("give `--set {}=...`, or `with = {{ {} = ... }}` in a scenario", missing[0], missing[0]))
-            .hint(format!("`downtime rules {activity}` explains each input"))
+            .hint(format!("in a scenario, write `with = {{ {} = ... }}`", missing[0]))
+            .remedy(Remedy::give("set", format!("{}=...", missing[0]), "otherwise"))
+            .remedy(Remedy::LookUp { name: Some(activity), to: "for what each input means".into() })
     }
 }

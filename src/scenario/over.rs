@@ -1,12 +1,13 @@
-//! `--over`: the values that a setting is to take in turn.
+//! The values that a setting is to take in turn.
 
 use std::sync::Arc;
 
 use super::{Scenario, Setting};
-use crate::error::{Error, Result, Span};
+use crate::error::Origin;
+use crate::error::{Error, Place, Result, Span};
 use crate::lang::ast::{Accepts, AcceptsKind, Expr, ExprKind};
 use crate::lang::commas::{grouped_number, split_number, thousands_error};
-use crate::lang::{Formula, Origin, Version};
+use crate::lang::{Formula, Version};
 use crate::text::literal;
 
 pub const MAX_CELLS: usize = 100_000;
@@ -19,7 +20,7 @@ pub struct Over {
 }
 
 /// One value of each [`Over`], by position.
-pub type Cell = Vec<usize>;
+pub type Combination = Vec<usize>;
 
 fn too_many() -> Error {
     Error::new("a sweep has at most 100,000 cells").hint("take larger steps")
@@ -56,15 +57,19 @@ fn plain(origin: &Origin, name: &str, text: &str) -> Option<(f64, bool)> {
 }
 
 impl Over {
+    pub fn parse_all(scenario: &Scenario, texts: &[String]) -> Result<Vec<Over>> {
+        texts.iter().map(|text| Over::parse(scenario, text)).collect()
+    }
+
     /// Reads `level=9..20`, `retry_cost=0%..100%:10%`, `material=gem,mundane`, or `material` for every choice.
     pub fn parse(scenario: &Scenario, text: &str) -> Result<Over> {
-        let origin = Origin::flag("--over");
+        let origin = Origin::Field("over");
         let (name, values) =
             text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
         let setting = scenario.setting(name)?;
         let texts = match values {
             None => scenario.choices(&setting).ok_or_else(|| {
-                Error::new(format!("`{name}` has no fixed choices, so --over needs its values"))
+                Error::new(format!("`{name}` has no fixed choices, so it needs its values"))
                     .hint(format!("write `{name}=LOW..HIGH`, or `{name}=A,B,C`"))
             })?,
             Some(range) if range.contains("..") => Self::range(&origin, name, range)?,
@@ -116,19 +121,19 @@ impl Over {
         let is_one_number = |number: &Span| parts.len() == 2 && number.end - number.start == "1,500".len();
         let lone = commas.first().and_then(|comma| grouped_number(text, *comma)).filter(is_one_number);
         if let Some(number) = split_number(text, &commas).or(lone) {
-            let (source, start) = origin.source(name, text);
-            return Err(thousands_error(source.place(start + number.start..start + number.end)));
+            let Place { source, span } = origin.place(name, text);
+            return Err(thousands_error(source.place(span.start + number.start..span.start + number.end)));
         }
         Ok(parts.into_iter().map(String::from).collect())
     }
 
-    /// Every combination of the values, the last varying fastest. With no `overs` there is one empty cell.
-    pub fn cells(scenario: &Scenario, overs: &[Over]) -> Result<Vec<Cell>> {
+    /// Every combination of the values, the last varying fastest. With no `overs` there is one, which is empty.
+    pub fn combinations(scenario: &Scenario, overs: &[Over]) -> Result<Vec<Combination>> {
         let settings = overs.iter().map(|over| scenario.setting(&over.name)).collect::<Result<Vec<_>>>()?;
         if let Some(twice) = (0..overs.len()).find(|index| settings[..*index].contains(&settings[*index])) {
             return Err(Error::new(format!("`{}` is swept twice", overs[twice].name)));
         }
-        overs.iter().try_fold(vec![Cell::new()], |cells, over| match cells.len() * over.values.len() {
+        overs.iter().try_fold(vec![Combination::new()], |cells, over| match cells.len() * over.values.len() {
             ..=MAX_CELLS => Ok(cells
                 .iter()
                 .flat_map(|cell| (0..over.values.len()).map(move |value| [&cell[..], &[value]].concat()))
@@ -138,7 +143,7 @@ impl Over {
     }
 
     /// "level=9, material=gem".
-    pub fn describe(overs: &[Over], cell: &Cell) -> String {
+    pub fn describe(overs: &[Over], cell: &Combination) -> String {
         overs
             .iter()
             .zip(cell)
@@ -150,7 +155,7 @@ impl Over {
 
 impl Scenario {
     /// This scenario with the values of one cell.
-    pub(crate) fn at(&self, overs: &[Over], cell: &Cell) -> Result<Scenario> {
+    pub(crate) fn at(&self, overs: &[Over], cell: &Combination) -> Result<Scenario> {
         let mut scenario = self.clone();
         overs.iter().zip(cell).try_for_each(|(over, value)| {
             scenario.assign(&self.setting(&over.name)?, Arc::clone(&over.values[*value]))
@@ -199,7 +204,7 @@ impl Scenario {
     /// This scenario with one setting changed, by a study rather than by the user.
     pub(crate) fn with(&self, setting: &Setting, value: &str) -> Result<Scenario> {
         let mut scenario = self.clone();
-        scenario.put(setting, Formula::parse(&Origin::flag("the study"), self.bare_name(setting), value)?);
+        scenario.put(setting, Formula::parse(&Origin::file("the study"), self.bare_name(setting), value)?);
         Ok(scenario)
     }
 }

@@ -1,19 +1,17 @@
-//! `run.json`: all that it takes to repeat a run, on a machine that lacks the user's files.
+//! A scenario in `run.json`: all that it takes to run it again, on a machine that lacks the user's files.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::target::has_extension;
 use super::{Scenario, Setting};
-use crate::error::{Error, Result, Source};
-use crate::lang::{Formula, Library, MAX_FILE_BYTES, Origin, Shelf, read_text};
+use crate::error::{Error, Origin, Remedy, Result, Source};
+use crate::lang::{Formula, Library, MAX_FILE_BYTES, Shelf};
 
 const FORMAT: u32 = 1;
-/// It holds a scenario and the text of each of its rulebooks.
-const MAX_RECORD_BYTES: u64 = 64 * MAX_FILE_BYTES;
+/// It may hold a whole catalogue.
+const MAX_RECORD_BYTES: u64 = 512 * MAX_FILE_BYTES;
 
 /// How to find a scenario's results.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,27 +57,41 @@ struct Stored {
 
 impl Record {
     /// Opens any target, with `rules` laid over it. Only a saved run has a method of its own.
-    pub fn open(target: &str, rules: &[String]) -> Result<Self> {
-        Self::find(target, &Shelf::Folder("".into()), rules)
-    }
-
     pub fn find(target: &str, shelf: &Shelf, rules: &[String]) -> Result<Self> {
-        let (Shelf::Folder(folder), true) = (shelf, has_extension(target, "json")) else {
+        if !(has_extension(target, "json") && shelf.files.may_have(&shelf.path(target))) {
             return Ok(Record { scenario: Scenario::find(target, shelf, rules)?, method: Method::Sample });
-        };
-        let mut record = Self::from_json(target, &read_text(&folder.join(Path::new(target)), MAX_RECORD_BYTES)?)?;
+        }
+        let mut record = Self::from_json(target, Self::read_json(target, shelf)?, shelf)?;
         rules.iter().try_for_each(|book| record.scenario.add_rules(shelf, book))?;
         Ok(record)
     }
 
-    fn from_json(name: &str, text: &str) -> Result<Self> {
-        let unreadable = |cause: serde_json::Error| Error::new(format!("{name} is not a saved run: {cause}"));
-        let json: serde_json::Value = serde_json::from_str(text).map_err(unreadable)?;
+    /// What every `run.json` starts with.
+    pub fn heading() -> serde_json::Value {
+        serde_json::json!({ "format": FORMAT, "version": env!("CARGO_PKG_VERSION") })
+    }
+
+    /// A `run.json`, in a format that this release reads.
+    pub fn read_json(target: &str, shelf: &Shelf) -> Result<serde_json::Value> {
+        let text = shelf.files.text(&shelf.path(target), MAX_RECORD_BYTES)?;
+        let json: serde_json::Value = serde_json::from_str(&text).map_err(|cause| Self::unreadable(target, cause))?;
         if json["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
-            return Err(Error::new(format!("{name} was saved in a newer format than this `downtime` reads")));
+            return Err(Error::new(format!("{target} was saved in a newer format than this release reads")));
         }
-        let stored: Stored = serde_json::from_str(text).map_err(unreadable)?;
-        let shelf = Shelf::Bundle(Arc::new(stored.rulebooks));
+        Ok(json)
+    }
+
+    pub fn unreadable(name: &str, cause: serde_json::Error) -> Error {
+        Error::new(format!("{name} is not a saved run: {cause}"))
+    }
+
+    fn from_json(name: &str, json: serde_json::Value, shelf: &Shelf) -> Result<Self> {
+        if json.get("scenario").is_none() && json.get("request").is_some() {
+            let error = Error::new(format!("{name} is a saved study that has no one scenario"));
+            return Err(error.remedy(Remedy::Ask { question: "repeat", to: "to do it again".into() }));
+        }
+        let stored: Stored = serde_json::from_value(json).map_err(|cause| Self::unreadable(name, cause))?;
+        let shelf = Shelf::of_rulebooks(stored.rulebooks.into_iter().chain(shelf.files.rulebooks().clone()).collect());
         let mut scenario = match &stored.roll {
             None => {
                 Scenario::parse(&Source::new(format!("the scenario in {name}"), stored.scenario.to_string()), &shelf)?
@@ -94,7 +106,7 @@ impl Record {
         Ok(Record { scenario, method: stored.method })
     }
 
-    pub fn to_json(&self) -> String {
+    pub fn to_json(&self) -> serde_json::Value {
         let scenario = &self.scenario;
         let in_force =
             |setting: &Setting| Some((scenario.qualified_name(setting), scenario.text_of(setting)?.to_owned()));
@@ -113,7 +125,7 @@ impl Record {
             in_force: scenario.all_settings().iter().filter_map(in_force).collect(),
             rulebooks: scenario.library.books().map(|book| (book.name.clone(), book.source.text.clone())).collect(),
         };
-        serde_json::to_string_pretty(&stored).unwrap_or_default() + "\n"
+        serde_json::to_value(&stored).unwrap_or_default()
     }
 }
 
@@ -127,6 +139,6 @@ fn stored_roll(expression: &str, table: &toml::Table, shelf: &Shelf) -> Result<S
     for (name, value) in ["character", "house_rules"].iter().filter_map(|key| table.get(*key)?.as_table()).flatten() {
         scenario.set(&format!("{name}={}", value.as_str().map_or_else(|| value.to_string(), String::from)))?;
     }
-    scenario.value = Some(Formula::parse(&Origin::flag("the expression"), "", expression)?);
+    scenario.value = Some(Formula::parse(&Origin::Field("expression"), "", expression)?);
     Ok(scenario)
 }

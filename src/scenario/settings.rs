@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::Scenario;
+use crate::error::Origin;
 use crate::error::{Error, Result};
 use crate::lang::ast::{Body, Expr, Kind, Param};
-use crate::lang::{Formula, ItemId, Origin, Version};
+use crate::lang::{Formula, ItemId, Scale, Version};
 use crate::text::quoted_list;
 
 /// Something that a scenario can give a value to.
@@ -22,31 +23,54 @@ pub enum Setting {
 impl Scenario {
     /// Applies `NAME=VALUE`, where the name is a rule's, a state's or an input's.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        self.set_all("--set", [assignment])
+        self.set_all("set", [assignment])
     }
 
-    /// Applies each `NAME=VALUE` that came with `flag`, refusing two for one setting.
-    pub(crate) fn set_all<'a>(&mut self, flag: &str, assignments: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let (origin, mut seen) = (Origin::flag(flag), Vec::new());
+    /// Applies each `NAME=VALUE` that came in this field of a request, refusing two for one setting.
+    pub(crate) fn set_all<'a>(
+        &mut self,
+        field: &'static str,
+        assignments: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
+        let (origin, mut seen) = (Origin::Field(field), Vec::new());
         for assignment in assignments {
             let (name, value) = assignment.split_once('=').ok_or_else(|| {
-                Error::new(format!("`{flag} {assignment}` has no `=`")).hint("write NAME=VALUE, as in `retry_cost=25%`")
+                origin.place("", assignment).error("this has no `=`").hint("write NAME=VALUE, as in `retry_cost=25%`")
             })?;
             let name = name.trim();
-            let place = origin.source(name, value.trim()).0.place(0..name.len());
+            let place = origin.place(name, value.trim()).source.place(0..name.len());
             let setting = self.setting(name).map_err(|error| error.at(place.clone()))?;
             if seen.contains(&setting) {
                 return Err(place.error(format!("`{}` is set twice", self.qualified_name(&setting))));
             }
             let holds_another = value.split_once(',').is_some_and(|(_, rest)| rest.contains('='));
             let formula = Formula::parse(&origin, name, value).map_err(|error| match holds_another {
-                true => place.error("a comma does not separate settings").hint("repeat --set, or in a --vs use `;`"),
+                true => place
+                    .error("a comma does not separate settings")
+                    .hint("give each by itself, or in a variant put `;` between them"),
                 false => error,
             })?;
             self.assign(&setting, formula)?;
             seen.push(setting);
         }
         Ok(())
+    }
+
+    /// Applies each `NAME=VALUE` to those of `scenarios` that have such a setting. At least one must.
+    pub(crate) fn set_where_known(scenarios: &mut [&mut Scenario], assignments: &[String]) -> Result<()> {
+        let knows = |scenario: &Scenario, assignment: &str| {
+            scenario.has_setting(assignment.split('=').next().unwrap_or_default().trim())
+        };
+        if let Some(stray) =
+            assignments.iter().find(|assignment| !scenarios.iter().any(|scenario| knows(scenario, assignment)))
+        {
+            scenarios[0].set(stray)?;
+        }
+        scenarios.iter_mut().try_for_each(|scenario| {
+            let known: Vec<&str> =
+                assignments.iter().map(String::as_str).filter(|assignment| knows(scenario, assignment)).collect();
+            scenario.set_all("set", known)
+        })
     }
 
     pub(crate) fn step_inputs(&self, step: usize) -> Vec<(&Param, Version<'_>)> {
@@ -165,13 +189,16 @@ impl Scenario {
         self.formula_of(setting).map(|formula| formula.text()).or_else(default)
     }
 
-    pub(crate) fn refuse_slips(&self, setting: &Setting, formula: &Formula) -> Result<()> {
-        formula
-            .refuse_slips(self.default_of(setting).and_then(|(default, owner)| self.library.scale_of(default, owner)))
+    pub(crate) fn scale_of(&self, setting: &Setting) -> Option<Scale> {
+        let owner = match setting {
+            Setting::Item(item) => self.library.latest(*item),
+            Setting::Input { step, name } => self.param(*step, name)?.1,
+        };
+        self.library.scale_of(self.bare_name(setting), self.default_of(setting).map(|(default, _)| default), owner)
     }
 
     pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {
-        self.refuse_slips(setting, &formula)?;
+        formula.refuse_slips(self.scale_of(setting))?;
         self.put(setting, formula);
         Ok(())
     }

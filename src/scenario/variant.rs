@@ -1,8 +1,8 @@
-//! `--vs`: one alternative to a scenario.
+//! One alternative to a scenario.
 
 use super::target::has_extension;
 use super::{Record, Scenario};
-use crate::error::{Error, Result};
+use crate::error::{Error, Origin, Result};
 use crate::lang::{Shelf, shipped_rulebooks};
 
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub struct Variant {
 impl Variant {
     /// Reads settings, house-rule files and at most one scenario, with `;` between them.
     ///
-    /// `adjust` does to another scenario what the command's flags did to the base.
+    /// `adjust` does to another scenario what the request did to the base.
     pub fn parse(
         base: &Scenario,
         text: &str,
@@ -30,7 +30,7 @@ impl Variant {
         let mut scenario = match others[..] {
             [] if settings.is_empty() && books.is_empty() => {
                 return Err(
-                    Error::new("a --vs is empty").hint("give it settings, as in `--vs retry_cost=25%`, or a file")
+                    Error::new("a variant is empty").hint("give it settings, as in `retry_cost=25%`, or a file")
                 );
             }
             [] => base.clone(),
@@ -39,10 +39,10 @@ impl Variant {
                 adjust(&mut other)?;
                 Scenario { seed: base.seed, careers: base.careers, max_rounds: base.max_rounds, ..other }
             }
-            _ => return Err(Error::new(format!("`--vs {text}` names more than one scenario"))),
+            _ => return Err(Origin::Field("vs").place("", text).error("this names more than one scenario")),
         };
         books.into_iter().try_for_each(|book| scenario.add_rules(shelf, book))?;
-        scenario.set_all("--vs", settings)?;
+        scenario.set_all("vs", settings)?;
         Ok(Variant { name: text.trim().into(), scenario })
     }
 }

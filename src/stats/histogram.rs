@@ -4,7 +4,7 @@
 //! to 4,096 distinct values, and beyond that in buckets whose middles are within 0.1% of all that they hold.
 
 use super::Distribution;
-use crate::engine::batch::{BLOCK, Column, Vectors, each_lane, one_by_one};
+use crate::lanes::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
 const MOST_DISTINCT: usize = 4096;

@@ -11,5 +11,5 @@ pub use distribution::Distribution;
 pub use histogram::Histogram;
 pub use interval::Estimate;
 pub use moments::{Moments, Products, Sums};
-pub use summary::{Figure, Row, Summary, Total};
+pub use summary::{Figure, Summary, SummaryRow, Total};
 pub use tally::{Spread, Tally};

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::batch::{BLOCK, Column, Vectors, each_lane, one_by_one};
+use crate::lanes::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
 /// Which columns there are, and which pairs of them need a covariance.

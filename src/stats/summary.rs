@@ -1,11 +1,15 @@
 //! The figures of one run, whichever engine found them.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Distribution;
 use super::interval::{self, Estimate};
-use crate::compile::{Layout, MetricKind, RatioKind, StepLayout};
+use crate::compile::{Layout, Ratio, Reported, StepLayout};
 use crate::error::{Error, Result};
+use crate::lang::Terms;
+use crate::metric::{Key, Kind, Metric};
 use crate::program::SLACK;
 
 /// What an engine found of one output.
@@ -20,14 +24,10 @@ pub struct Total {
     pub nonzero: Option<f64>,
 }
 
-/// One row of a summary: a metric, or a ratio of two.
+/// What a run found of one metric.
 #[derive(Clone, Debug)]
 pub struct Figure {
-    pub name: String,
-    /// `None` for a ratio.
-    pub kind: Option<MetricKind>,
-    /// Whether it is a share, to be shown as a percentage.
-    pub is_share: bool,
+    pub metric: Metric,
     /// `None` for a ratio with nothing to divide by.
     pub estimate: Option<Estimate>,
     pub interval: Option<(f64, f64)>,
@@ -37,36 +37,39 @@ pub struct Figure {
 }
 
 /// A figure as a row of `summary.csv`, which takes far less room.
-pub struct Row {
+pub struct SummaryRow {
     pub name: String,
     /// The mean, the standard error and deviation, the minimum, six percentiles and the maximum; NaN where there is none.
     pub values: [f64; 11],
 }
 
-impl Row {
-    pub fn of_mean(name: &str, estimate: Option<Estimate>) -> Row {
-        Row::of(&Figure {
-            name: name.into(),
-            kind: None,
-            is_share: false,
-            estimate,
-            interval: None,
-            total: None,
-            unsettled: false,
-        })
+impl SummaryRow {
+    pub fn of_mean(name: &str, estimate: Option<Estimate>) -> Self {
+        let mut values = [f64::NAN; 11];
+        if let Some(Estimate { mean, error }) = estimate {
+            (values[0], values[1]) = (mean, error.unwrap_or(f64::NAN));
+        }
+        SummaryRow { name: name.into(), values }
     }
 
-    pub fn of(figure: &Figure) -> Row {
-        let (estimate, total) = (figure.estimate, figure.total.as_ref());
-        let [p5, p25, p50, p75, p95, p99] = [0.05, 0.25, 0.5, 0.75, 0.95, 0.99].map(|share| figure.percentile(share));
-        let (mean, error) = (estimate.map(|estimate| estimate.mean), estimate.and_then(|estimate| estimate.error));
-        let (std_dev, min, max) = total.map_or((None, None, None), |total| (total.std_dev, total.min, total.max));
-        Row {
-            name: figure.name.clone(),
-            values: [mean, error, std_dev, min, p5, p25, p50, p75, p95, p99, max]
-                .map(|value| value.unwrap_or(f64::NAN)),
+    pub fn of(figure: &Figure) -> Self {
+        let mut row = Self::of_mean(&figure.metric.name, figure.estimate);
+        if let Some(total) = &figure.total {
+            let [p5, p25, p50, p75, p95, p99] =
+                [0.05, 0.25, 0.5, 0.75, 0.95, 0.99].map(|share| figure.percentile(share));
+            let spread = [total.std_dev, total.min, p5, p25, p50, p75, p95, p99, total.max];
+            row.values[2..].copy_from_slice(&spread.map(|value| value.unwrap_or(f64::NAN)));
         }
+        row
     }
+}
+
+/// A step that was unable, why, and how often in a career.
+#[derive(Clone, Debug)]
+pub struct Inability {
+    pub step: Arc<str>,
+    pub reason: String,
+    pub times: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -76,142 +79,113 @@ pub struct Summary {
     /// The probability that the exact engine did not follow.
     pub left_out: f64,
     pub figures: Vec<Figure>,
-    /// Each figure's position, by its name.
-    positions: FxHashMap<String, usize>,
+    positions: FxHashMap<Key, usize>,
     /// The mean of each of the program's outputs, named or not.
     pub output_means: Vec<f64>,
     pub steps: Vec<StepLayout>,
-    /// Each step that was ever unable, the reason, and how often in a career.
-    pub unable: Vec<(String, String, f64)>,
+    pub unable: Vec<Inability>,
+    pub terms: Terms,
 }
 
 impl Summary {
-    /// `ratio` gives a ratio's standard error and the covariance of its two means.
+    /// `spread_of` gives a ratio's standard error and the covariance of its two means.
     pub fn new(
         layout: &Layout,
         careers: Option<u64>,
         totals: &[Total],
-        ratio: impl Fn(usize, usize) -> Option<(f64, f64)>,
+        spread_of: impl Fn(&Ratio) -> Option<(f64, f64)>,
     ) -> Result<Summary> {
         let mut figures = Vec::new();
-        for metric in &layout.metrics {
-            let total = &totals[metric.output];
-            if !total.mean.mean.is_finite() {
-                if metric.kind == MetricKind::Final {
-                    continue;
-                }
+        for Reported { metric, output, .. } in &layout.totals {
+            if totals[*output].mean.mean.is_finite() {
+                figures.push(Figure::of_total(metric, &totals[*output], careers));
+            } else if !matches!(metric.key.kind, Kind::Final(_)) {
                 return Err(Error::new(format!("`{}` grows too large to be averaged", metric.name)));
             }
-            let is_share = metric.kind == MetricKind::Ask;
-            let is_counted = is_share || metric.kind == MetricKind::Outcome && total.max.is_some_and(|max| max <= 1.0);
-            let interval = match careers.filter(|_| is_counted) {
-                Some(careers) => Some(interval::wilson(total.mean.mean, careers as f64)),
-                None => total.mean.interval(),
-            };
-            let unsettled = !is_counted && careers.is_some_and(|careers| is_unsettled(total, careers as f64));
-            figures.push(Figure {
-                name: metric.name.clone(),
-                kind: Some(metric.kind),
-                is_share,
-                estimate: Some(total.mean),
-                interval,
-                total: Some(total.clone()),
-                unsettled,
-            });
         }
-        for row in &layout.ratios {
-            let (top, bottom) = (&totals[row.numerator], &totals[row.denominator]);
-            let spread = ratio(row.numerator, row.denominator).filter(|(error, _)| error.is_finite());
-            let estimate = (bottom.mean.mean > 0.0)
-                .then(|| Estimate { mean: top.mean.mean / bottom.mean.mean, error: spread.map(|(error, _)| error) });
-            let is_share = row.kind == RatioKind::Rate;
-            let interval = estimate.and_then(|estimate| match careers {
-                Some(careers) if is_share => {
-                    Some(interval::rate(estimate, careers as f64 * bottom.nonzero.unwrap_or(1.0)))
-                }
-                Some(_) if estimate.error != Some(0.0) => interval::fieller(top.mean, bottom.mean, spread?.1),
-                _ => estimate.interval(),
-            });
-            let unsettled = !is_share && careers.is_some_and(|careers| is_unsettled(top, careers as f64));
-            figures.push(Figure {
-                name: row.name.clone(),
-                kind: None,
-                is_share,
-                estimate,
-                interval,
-                total: None,
-                unsettled,
-            });
+        figures.extend(layout.ratios.iter().map(|ratio| Figure::of_ratio(ratio, totals, spread_of(ratio), careers)));
+        let mut unable = Vec::new();
+        for step in &layout.steps {
+            for (reason, output) in step.reasons.iter().filter(|(_, output)| totals[*output].mean.mean > 0.0) {
+                unable.push(Inability {
+                    step: Arc::clone(&step.label),
+                    reason: reason.clone(),
+                    times: totals[*output].mean.mean,
+                });
+            }
         }
-        let reasons = layout.steps.iter().flat_map(|step| {
-            step.reasons.iter().map(|(reason, output)| (step.label.clone(), reason.clone(), totals[*output].mean.mean))
-        });
         Ok(Summary {
             careers,
             left_out: 0.0,
             positions: figures
                 .iter()
                 .enumerate()
-                .rev()
-                .map(|(position, figure)| (figure.name.clone(), position))
+                .map(|(position, figure)| (figure.metric.key.clone(), position))
                 .collect(),
             figures,
             output_means: totals.iter().map(|total| total.mean.mean).collect(),
             steps: layout.steps.clone(),
-            unable: reasons.filter(|(.., times)| *times > 0.0).collect(),
+            unable,
+            terms: layout.terms.clone(),
         })
     }
 
-    pub fn figure(&self, name: &str) -> Option<&Figure> {
-        self.positions.get(name).map(|position| &self.figures[*position])
+    pub fn figure(&self, key: &Key) -> Option<&Figure> {
+        self.positions.get(key).map(|position| &self.figures[*position])
     }
 
-    pub fn mark_unsettled(&mut self, name: &str) {
-        if let Some(position) = self.positions.get(name) {
-            self.figures[*position].unsettled = true;
+    pub fn figure_mut(&mut self, key: &Key) -> Option<&mut Figure> {
+        self.positions.get(key).map(|position| &mut self.figures[*position])
+    }
+
+    pub fn estimate(&self, key: &Key) -> Option<Estimate> {
+        self.figure(key)?.estimate
+    }
+
+    /// As [`Self::estimate`], where a total that the plan cannot change is 0.
+    pub fn estimate_or_zero(&self, key: &Key) -> Option<Estimate> {
+        match self.figure(key) {
+            Some(figure) => figure.estimate,
+            None => key.kind.is_zero_when_absent().then_some(Estimate::exact(0.0)),
         }
     }
 
-    /// Adds to a figure's margin, for what its careers cannot show.
-    pub fn widen(&mut self, name: &str, more: f64) {
-        let Some(figure) = self.positions.get(name).map(|position| &mut self.figures[*position]) else { return };
-        figure.estimate =
-            figure.estimate.map(|estimate| estimate.plus(Estimate { mean: 0.0, error: Some(more / interval::Z95) }));
-        figure.interval = figure.interval.map(|(low, high)| (low - more, high + more));
+    /// The mean of a metric; one that the plan cannot change is 0.
+    pub fn mean(&self, key: &Key) -> f64 {
+        self.estimate(key).map_or(0.0, |estimate| estimate.mean)
+    }
+
+    /// How often a step succeeds in a career.
+    pub fn successes(&self, step: &StepLayout) -> f64 {
+        step.successes().fold(0.0, |sum, count| sum + self.mean(&count))
     }
 
     /// The steps that were ever unable, each with its commonest reason.
     pub fn inability(&self) -> Option<String> {
         let of_step = |step: &StepLayout| {
-            let reasons = self.unable.iter().filter(|(label, ..)| *label == step.label);
-            let (_, reason, _) = reasons.max_by(|a, b| a.2.total_cmp(&b.2))?;
-            let ever_tries = self.mean(&format!("{}.tries", step.label)) > 0.0;
-            Some(format!("`{}` is {}unable: {reason}", step.label, if ever_tries { "sometimes " } else { "" }))
+            let commonest = self
+                .unable
+                .iter()
+                .filter(|unable| unable.step == step.label)
+                .max_by(|a, b| a.times.total_cmp(&b.times))?;
+            let ever_tries = self.mean(&step.key(Kind::Tries)) > 0.0;
+            Some(format!(
+                "`{}` is {}unable: {}",
+                step.label,
+                if ever_tries { "sometimes " } else { "" },
+                commonest.reason
+            ))
         };
         (!self.unable.is_empty()).then(|| self.steps.iter().filter_map(of_step).collect::<Vec<_>>().join("; "))
     }
 
-    pub fn of_step(&self, step: &StepLayout, what: &str) -> Option<&Figure> {
-        self.figure(&format!("{}.{what}", step.label))
-    }
-
-    /// The mean of a metric; one that the plan cannot change is 0.
-    pub fn mean(&self, name: &str) -> f64 {
-        self.figure(name).and_then(|figure| figure.estimate).map_or(0.0, |estimate| estimate.mean)
-    }
-
-    /// How often a step succeeds in a career.
-    pub fn successes(&self, step: &StepLayout) -> f64 {
-        step.successes().fold(0.0, |sum, name| sum + self.mean(&format!("{}.{name}", step.label)))
-    }
-
     /// Why nothing happened, if every step that ran was unable.
     pub fn why_nothing_happened(&self) -> Option<String> {
-        let tried =
-            self.figures.iter().any(|figure| figure.kind == Some(MetricKind::Tries) && self.mean(&figure.name) > 0.0);
-        let reasons: Vec<String> =
-            self.unable.iter().map(|(step, reason, _)| format!("`{step}` is unable: {reason}")).collect();
-        (!tried && !reasons.is_empty()).then(|| reasons.join("; "))
+        if self.unable.is_empty() || self.steps.iter().any(|step| self.mean(&step.key(Kind::Tries)) > 0.0) {
+            return None;
+        }
+        let reasons = self.unable.iter().map(|Inability { step, reason, .. }| format!("`{step}` is unable: {reason}"));
+        Some(reasons.collect::<Vec<_>>().join("; "))
     }
 
     /// The 95% interval for the share of careers in which a metric is not 0.
@@ -221,8 +195,47 @@ impl Summary {
 }
 
 impl Figure {
+    fn of_total(metric: &Metric, total: &Total, careers: Option<u64>) -> Figure {
+        let is_yes_or_no = match metric.key.kind {
+            Kind::Ask(_) => true,
+            Kind::Outcome(_) => total.max.is_some_and(|max| max <= 1.0),
+            _ => false,
+        };
+        let interval = match careers {
+            Some(careers) if is_yes_or_no => Some(interval::wilson(total.mean.mean, careers as f64)),
+            _ => total.mean.interval(),
+        };
+        let unsettled = !is_yes_or_no && careers.is_some_and(|careers| is_unsettled(total, careers as f64));
+        Figure { metric: metric.clone(), estimate: Some(total.mean), interval, total: Some(total.clone()), unsettled }
+    }
+
+    fn of_ratio(ratio: &Ratio, totals: &[Total], spread: Option<(f64, f64)>, careers: Option<u64>) -> Figure {
+        let (top, bottom) = (&totals[ratio.numerator], &totals[ratio.denominator]);
+        let (error, covariance) = spread.filter(|(error, _)| error.is_finite()).unzip();
+        let estimate = (bottom.mean.mean > 0.0).then(|| Estimate { mean: top.mean.mean / bottom.mean.mean, error });
+        let is_rate = matches!(ratio.metric.key.kind, Kind::Rate(_));
+        let interval = estimate.and_then(|estimate| match careers {
+            Some(careers) if is_rate => Some(interval::rate(estimate, careers as f64 * bottom.nonzero.unwrap_or(1.0))),
+            Some(_) if estimate.error != Some(0.0) => interval::fieller(top.mean, bottom.mean, covariance?),
+            _ => estimate.interval(),
+        });
+        let unsettled = !is_rate && careers.is_some_and(|careers| is_unsettled(top, careers as f64));
+        Figure { metric: ratio.metric.clone(), estimate, interval, total: None, unsettled }
+    }
+
+    pub fn distribution(&self) -> Option<&Distribution> {
+        self.total.as_ref()?.distribution.as_ref()
+    }
+
     pub fn percentile(&self, share: f64) -> Option<f64> {
-        Some(self.total.as_ref()?.distribution.as_ref()?.percentile(share))
+        Some(self.distribution()?.percentile(share))
+    }
+
+    /// Adds to its margin, for what its careers cannot show.
+    pub fn widen(&mut self, more: f64) {
+        self.estimate =
+            self.estimate.map(|estimate| estimate.plus(Estimate { mean: 0.0, error: Some(more / interval::Z95) }));
+        self.interval = self.interval.map(|(low, high)| (low - more, high + more));
     }
 }
 

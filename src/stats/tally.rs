@@ -2,7 +2,7 @@
 
 use super::moments::add_moments;
 use super::{Estimate, Histogram};
-use crate::engine::batch::{BLOCK, Column, Vectors};
+use crate::lanes::{BLOCK, Column, Vectors};
 
 #[derive(Clone, Copy)]
 pub struct Tally {

@@ -1,71 +1,75 @@
-//! A metric as studies name it: a row of the summary, or a percentile such as `p95(gold)`.
+//! What a study watches: the mean of a metric, or one of its percentiles.
 
-use crate::compile::{Layout, MetricKind};
+use crate::compile::Layout;
 use crate::error::{Error, Result};
-use crate::scenario::Scenario;
+use crate::metric::{Key, Metric};
 use crate::stats::{Estimate, Summary};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measure {
     /// As it was typed.
     pub name: String,
-    pub metric: String,
+    pub metric: Metric,
     pub percentile: Option<f64>,
 }
 
+/// The metric that a user means by `name`, in the first of these results that has it.
+pub fn metric_named<'l>(name: &str, layouts: &[&'l Layout]) -> Result<&'l Metric> {
+    let metrics = || layouts.iter().flat_map(|layout| layout.metrics());
+    metrics().find(|metric| metric.name == name).ok_or_else(|| {
+        Error::new(format!("the results have no metric `{name}`")).suggest(name, metrics().map(|metric| &metric.name))
+    })
+}
+
+/// The share and the metric's name in `p95(gold)`.
+fn percentile_in(text: &str) -> Option<(f64, &str)> {
+    let (percent, name) = text.strip_prefix('p')?.strip_suffix(')')?.split_once('(')?;
+    let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent))?;
+    Some((percent / 100.0, name.trim()))
+}
+
 impl Measure {
-    pub fn new(name: &str) -> Self {
-        let name = name.trim();
-        let percentile = name.strip_prefix('p').and_then(|rest| rest.strip_suffix(')')?.split_once('('));
-        match percentile.and_then(|(share, metric)| {
-            Some((share.parse::<f64>().ok().filter(|share| (0.0..=100.0).contains(share))?, metric))
-        }) {
-            Some((share, metric)) => {
-                Measure { name: name.into(), metric: metric.trim().into(), percentile: Some(share / 100.0) }
-            }
-            None => Self::mean_of(name),
-        }
-    }
-
-    pub fn mean_of(metric: &str) -> Self {
-        Measure { name: metric.into(), metric: metric.into(), percentile: None }
-    }
-
-    /// What a success of the last step costs.
-    pub fn default_for(scenario: &Scenario) -> Self {
-        Self::new(&scenario.plan.last().map_or("value".into(), |step| format!("{}.gold_per_success", step.label)))
-    }
-
-    /// Refuses a name that none of these results have.
-    pub fn check<'l>(&self, layouts: impl Iterator<Item = &'l Layout> + Clone) -> Result<()> {
-        let has_percentiles =
-            |layout: &Layout| layout.metric(&self.metric).is_some_and(|metric| metric.kind != MetricKind::Share);
-        if !layouts.clone().flat_map(Layout::names).any(|name| name == self.metric) {
-            return Err(Error::new(format!("the results have no metric `{}`", self.metric))
-                .suggest(&self.metric, layouts.flat_map(Layout::names)));
-        }
-        if self.percentile.is_some() && !{ layouts }.any(has_percentiles) {
-            return Err(Error::new(format!("`{}` has a mean, but no percentiles", self.metric)));
-        }
-        Ok(())
-    }
-
-    /// A total that the plan cannot change is 0. A sampled percentile has no error.
-    pub fn of(&self, summary: &Summary) -> Option<Estimate> {
-        let Some(figure) = summary.figure(&self.metric) else {
-            let is_total =
-                !self.metric.starts_with("final.") && !self.metric.ends_with("_per_success") && self.metric != "profit";
-            return is_total.then_some(Estimate::exact(0.0));
+    /// Reads a metric's name, or a percentile such as `p95(gold)`.
+    pub fn named(text: &str, layouts: &[&Layout]) -> Result<Self> {
+        let text = text.trim();
+        let Some((share, name)) = percentile_in(text) else {
+            return metric_named(text, layouts).map(Self::mean_of);
         };
-        match self.percentile {
-            Some(share) => {
+        let metric = metric_named(name, layouts)?;
+        if !metric.key.kind.has_percentiles() {
+            return Err(Error::new(format!("`{name}` has a mean, but no percentiles")));
+        }
+        Ok(Measure { name: text.into(), metric: metric.clone(), percentile: Some(share) })
+    }
+
+    pub fn all_named(texts: &[String], layouts: &[&Layout]) -> Result<Vec<Self>> {
+        texts.iter().map(|text| Self::named(text, layouts)).collect()
+    }
+
+    pub fn mean_of(metric: &Metric) -> Self {
+        Measure { name: metric.name.clone(), metric: metric.clone(), percentile: None }
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.metric.key
+    }
+
+    /// Whether it takes the whole distribution of this metric.
+    pub fn needs_distribution(&self, key: &Key) -> bool {
+        self.percentile.is_some() && self.key() == key
+    }
+
+    /// A sampled percentile has no error.
+    pub fn of(&self, summary: &Summary) -> Option<Estimate> {
+        match (self.percentile, summary.figure(self.key())) {
+            (Some(share), Some(figure)) => {
                 Some(Estimate { mean: figure.percentile(share)?, error: summary.careers.is_none().then_some(0.0) })
             }
-            None => figure.estimate,
+            _ => summary.estimate_or_zero(self.key()),
         }
     }
 
     pub fn is_share(&self) -> bool {
-        self.metric.ends_with("_rate")
+        self.metric.is_share()
     }
 }

@@ -1,21 +1,13 @@
-//! Questions that are answered by running scenarios: one run, a replay, and the studies that set several runs side by side.
+//! What the questions share: running a scenario by any method, and running several with the same luck.
 
-pub mod compare;
-pub mod economy;
-mod levels;
+pub mod careers;
 mod measure;
 pub mod paired;
 pub mod precision;
-pub mod price;
-pub mod replay;
 pub mod run;
-mod sampler;
-pub mod sensitivity;
-pub mod solve;
-mod stretches;
-pub mod sweep;
+pub mod sampler;
+pub mod stretches;
 mod unseen;
-pub mod verdict;
-mod worlds;
+mod warnings;
 
-pub use measure::Measure;
+pub use measure::{Measure, metric_named};

@@ -10,6 +10,7 @@ use crate::compile::{Compiled, Layout};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, ErrorKind, Result};
+use crate::metric::Key;
 use crate::program::luck::Luck;
 use crate::scenario::{Method, Scenario};
 use crate::stats::{Estimate, Summary};
@@ -21,136 +22,157 @@ pub type Side = Result<Measured>;
 pub struct Measured {
     pub summary: Summary,
     /// The standard error of each metric's difference from the base.
-    errors: FxHashMap<String, f64>,
+    errors: FxHashMap<Key, f64>,
 }
 
 impl Measured {
+    fn unpaired(summary: Summary) -> Self {
+        Measured { summary, errors: FxHashMap::default() }
+    }
+
     pub fn difference(&self, base: &Measured, measure: &Measure) -> Option<Estimate> {
-        let (own, theirs) = (measure.of(&self.summary)?, measure.of(&base.summary)?);
-        // A difference within rounding of a whole number is that number.
-        let (exact, whole) = (own.mean - theirs.mean, (own.mean - theirs.mean).round());
-        let mean = if (exact - whole).abs() <= (1e-11 * own.mean.abs().max(theirs.mean.abs())).min(1e-4) {
-            whole + 0.0
-        } else {
-            exact
-        };
-        let error = match self.errors.get(&measure.metric).filter(|_| measure.percentile.is_none()) {
-            Some(error) => Some(*error),
-            // Only one side has the metric, or both are exact.
-            None => own.error.zip(theirs.error).map(|(own, theirs)| own.max(theirs)),
-        };
-        Some(Estimate { mean, error })
+        match measure.percentile {
+            None => self.difference_of_means(base, measure.key()),
+            Some(_) => Some(difference(measure.of(&self.summary)?, measure.of(&base.summary)?, None)),
+        }
+    }
+
+    pub fn difference_of_means(&self, base: &Measured, key: &Key) -> Option<Estimate> {
+        let (own, theirs) = (self.summary.estimate_or_zero(key)?, base.summary.estimate_or_zero(key)?);
+        Some(difference(own, theirs, self.errors.get(key).copied()))
     }
 }
 
-/// Runs `programs`, the base first, on the careers and the seed of `scenario`. `only` limits the work to some measures.
+/// There is no `paired_error` where only one side has the metric, or both are exact.
+fn difference(own: Estimate, theirs: Estimate, paired_error: Option<f64>) -> Estimate {
+    let exact = own.mean - theirs.mean;
+    let rounding = (1e-11 * own.mean.abs().max(theirs.mean.abs())).min(1e-4);
+    let mean = if (exact - exact.round()).abs() <= rounding { exact.round() + 0.0 } else { exact };
+    Estimate { mean, error: paired_error.or(own.error.zip(theirs.error).map(|(own, theirs)| own.max(theirs))) }
+}
+
+/// Runs `programs`, the base first, on the careers and the seed of `scenario`. Only `wanted` get paired errors and percentiles.
 pub fn measure(
     scenario: &Scenario,
     programs: &[&Compiled],
     method: &Method,
-    only: Option<&[Measure]>,
+    wanted: &[Measure],
     progress: &Progress,
 ) -> Result<Vec<Side>> {
     let is_new = |index: &usize| *index == 0 || !programs[*index].is_same_as(programs[0]);
     let mut running: Vec<usize> = (0..programs.len()).filter(is_new).collect();
     let mut sides: Vec<Option<Side>> = vec![None; programs.len()];
     if *method == Method::Exact {
-        let solved: Vec<Result<Summary>> = running
-            .par_iter()
-            .map(|index| solve(scenario, programs[*index], Effort::FULL, |name| wants_spread(only, name), progress))
-            .collect();
-        for (index, summary) in std::mem::take(&mut running).into_iter().zip(solved) {
-            sides[index] = Some(summary.map(|summary| Measured { summary, errors: FxHashMap::default() }));
+        let solve = |index: &usize| {
+            solve(scenario, programs[*index], Effort::FULL, |key| needs_distribution(wanted, key), progress)
+        };
+        let solved: Vec<Result<Summary>> = running.par_iter().map(solve).collect();
+        for (index, summary) in running.drain(..).zip(solved) {
+            sides[index] = Some(summary.map(Measured::unpaired));
         }
     }
     while !running.is_empty() {
         let chosen: Vec<&Compiled> = running.iter().map(|index| programs[*index]).collect();
-        match sample(scenario, &chosen, running[0] == 0, only, progress) {
+        match sample(scenario, &chosen, running[0] == 0, wanted, progress) {
             Ok(measured) => running.drain(..).zip(measured).for_each(|(index, measured)| sides[index] = Some(measured)),
             Err((position, error)) if error.is_local() => sides[running.remove(position)] = Some(Err(error)),
             Err((_, error)) => return Err(error),
         }
     }
-    let same_as_base = sides[0].clone().map(|base| {
-        base.map(|base| Measured {
-            errors: programs[0].layout.names().map(|name| (name.into(), 0.0)).collect(),
-            ..base
-        })
-    });
+    let base = sides[0].clone();
+    let same_as_base = || {
+        let errors = programs[0].layout.metrics().map(|metric| (metric.key.clone(), 0.0)).collect();
+        base.clone().map(|base| base.map(|base| Measured { errors, ..base }))
+    };
     let finish = |side: Side| match side {
         Err(error) if !error.is_local() => Err(error),
-        side => Ok(side.and_then(|side| {
-            side.summary
-                .why_nothing_happened()
-                .map_or(Ok(side), |reason| Err(Error::of_kind(ErrorKind::Runaway, reason)))
-        })),
+        Ok(side) => match side.summary.why_nothing_happened() {
+            Some(reason) => Ok(Err(Error::of_kind(ErrorKind::Runaway, reason))),
+            None => Ok(Ok(side)),
+        },
+        failed => Ok(failed),
     };
-    sides.into_iter().filter_map(|side| side.or_else(|| same_as_base.clone())).map(finish).collect()
+    sides.into_iter().filter_map(|side| side.or_else(same_as_base)).map(finish).collect()
 }
 
-fn wants_spread(only: Option<&[Measure]>, metric: &str) -> bool {
-    only.into_iter().flatten().any(|measure| measure.percentile.is_some() && measure.metric == metric)
+fn needs_distribution(wanted: &[Measure], key: &Key) -> bool {
+    wanted.iter().any(|measure| measure.needs_distribution(key))
 }
 
-/// A metric's series; or a ratio's two.
-fn outputs(layout: &Layout, name: &str) -> Option<Vec<usize>> {
-    layout
-        .metric(name)
-        .map(|metric| vec![metric.output])
-        .or_else(|| layout.ratio(name).map(|ratio| vec![ratio.numerator, ratio.denominator]))
+/// A total's output, or a ratio's two.
+fn outputs(layout: &Layout, key: &Key) -> Option<Vec<usize>> {
+    match layout.total(key) {
+        Some(total) => Some(vec![total.output]),
+        None => layout.ratio(key).map(|ratio| vec![ratio.numerator, ratio.denominator]),
+    }
+}
+
+/// The series that give the error of one metric's difference: one of each for a total, two for a ratio.
+struct Pairing {
+    base: Vec<usize>,
+    differences: Vec<usize>,
+}
+
+impl Pairing {
+    fn track(sampler: &mut Sampler, program: usize, own: &[usize], theirs: &[usize]) -> Self {
+        let base: Vec<usize> = theirs.iter().map(|output| sampler.track_output(0, *output, false)).collect();
+        let own: Vec<usize> = own.iter().map(|output| sampler.track_output(program, *output, false)).collect();
+        let differences: Vec<usize> =
+            own.iter().zip(&base).map(|(own, base)| sampler.track_difference(*own, *base)).collect();
+        if differences.len() == 2 {
+            sampler.track_together(&[&base[..], &differences].concat());
+        }
+        Pairing { base, differences }
+    }
+
+    fn error(&self, sampler: &Sampler) -> Option<f64> {
+        let (&[top, bottom], &[more_top, more_bottom]) = (&self.base[..], &self.differences[..]) else {
+            return sampler.error(&[(self.differences[0], 1.0)]);
+        };
+        // The delta method, in terms of the base and the differences, so that nothing large has to cancel.
+        let old = sampler.mean(bottom);
+        let new = old + sampler.mean(more_bottom);
+        let old_ratio = sampler.mean(top) / old;
+        let new_ratio = (sampler.mean(top) + sampler.mean(more_top)) / new;
+        sampler.error(&[
+            (more_top, 1.0 / new),
+            (more_bottom, -new_ratio / new),
+            (top, 1.0 / new - 1.0 / old),
+            (bottom, old_ratio / old - new_ratio / new),
+        ])
+    }
 }
 
 fn sample(
     scenario: &Scenario,
     programs: &[&Compiled],
     has_base: bool,
-    only: Option<&[Measure]>,
+    wanted: &[Measure],
     progress: &Progress,
 ) -> Result<Vec<Side>, Failure> {
     let batches = batches(programs, Luck::new(scenario.seed)).map_err(|error| (0, error))?;
     let mut sampler = Sampler::new(programs, &batches)?;
-    let is_wanted = |name: &&str| only.is_none_or(|measures| measures.iter().any(|measure| measure.metric == *name));
-    let mut pairs = Vec::new();
+    let mut pairings = Vec::new();
     for (program, compiled) in programs.iter().enumerate() {
-        sampler.track_summary(program, |name| wants_spread(only, name));
-        for name in compiled.layout.names().filter(is_wanted).filter(|_| program > 0 && has_base) {
-            let (Some(own), Some(theirs)) = (outputs(&compiled.layout, name), outputs(&programs[0].layout, name))
-            else {
-                continue;
-            };
-            let base: Vec<usize> = theirs.iter().map(|output| sampler.track_output(0, *output, false)).collect();
-            let own: Vec<usize> = own.iter().map(|output| sampler.track_output(program, *output, false)).collect();
-            let differences: Vec<usize> =
-                own.iter().zip(&base).map(|(own, base)| sampler.track_difference(*own, *base)).collect();
-            if differences.len() == 2 {
-                sampler.track_together(&[&base[..], &differences].concat());
+        sampler.track_summary(program, |key| needs_distribution(wanted, key));
+        if program == 0 || !has_base {
+            continue;
+        }
+        for key in compiled.layout.metrics().map(|metric| &metric.key) {
+            if wanted.iter().any(|measure| measure.key() == key)
+                && let (Some(own), Some(theirs)) = (outputs(&compiled.layout, key), outputs(&programs[0].layout, key))
+            {
+                pairings.push((program, key, Pairing::track(&mut sampler, program, &own, &theirs)));
             }
-            pairs.push((program, name, base, differences));
         }
     }
     progress.expect(scenario.careers.saturating_mul(programs.len() as u64));
     sampler.run_to(scenario.careers, progress)?;
-    let mut sides: Vec<Side> = (0..programs.len())
-        .map(|program| Ok(Measured { summary: sampler.summary(program)?, errors: FxHashMap::default() }))
-        .collect();
-    for (program, name, base, differences) in pairs {
-        let error = match (&base[..], &differences[..]) {
-            (&[top, bottom], &[more_top, more_bottom]) => {
-                // The delta method, in terms of the base and the differences, so that nothing large has to cancel.
-                let (old, new) = (sampler.mean(bottom), sampler.mean(bottom) + sampler.mean(more_bottom));
-                let (old_ratio, new_ratio) =
-                    (sampler.mean(top) / old, (sampler.mean(top) + sampler.mean(more_top)) / new);
-                sampler.error(&[
-                    (more_top, 1.0 / new),
-                    (more_bottom, -new_ratio / new),
-                    (top, 1.0 / new - 1.0 / old),
-                    (bottom, old_ratio / old - new_ratio / new),
-                ])
-            }
-            _ => sampler.error(&[(differences[0], 1.0)]),
-        };
-        if let Ok(side) = &mut sides[program] {
-            side.errors.extend(error.map(|error| (name.to_owned(), error)));
+    let mut sides: Vec<Side> =
+        (0..programs.len()).map(|program| sampler.summary(program).map(Measured::unpaired)).collect();
+    for (program, key, pairing) in pairings {
+        if let (Ok(side), Some(error)) = (&mut sides[program], pairing.error(&sampler)) {
+            side.errors.insert(key.clone(), error);
         }
     }
     Ok(sides)

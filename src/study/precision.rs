@@ -1,11 +1,12 @@
 //! Runs that stop by themselves, once their means are tight enough and no rare path can upset them.
 
-use super::Measure;
+use super::metric_named;
 use super::run::{FIRST_LOOK, sample};
-use super::unseen::Unseen;
+use super::unseen::{MOST_MISSED, Unseen};
 use crate::compile::Compiled;
 use crate::engine::Progress;
-use crate::error::Result;
+use crate::error::{Note, Remedy, Result};
+use crate::metric::{Key, Metric};
 use crate::scenario::Scenario;
 use crate::stats::Summary;
 use crate::text::{count, significant};
@@ -29,30 +30,37 @@ pub enum Shortfall {
 pub struct Precise {
     pub summary: Summary,
     /// The metrics that were not precise enough when the careers ran out.
-    pub shortfalls: Vec<(String, Shortfall)>,
+    pub shortfalls: Vec<(Metric, Shortfall)>,
 }
 
 impl Precise {
-    pub fn notes(&self, within: f64) -> impl Iterator<Item = String> {
-        self.shortfalls.iter().map(move |(name, shortfall)| {
+    pub fn notes(&self, within: f64) -> Vec<Note> {
+        let percent = significant(within * 100.0, 6);
+        let cap = count(self.summary.careers.unwrap_or(0), "career");
+        let note = |(metric, shortfall): &(Metric, Shortfall)| {
             let outlook = match shortfall {
-                Shortfall::Careers(careers) => {
-                    format!("that would take about {}; raise --careers", count(*careers as u64, "career"))
-                }
+                Shortfall::Careers(careers) => format!("that would take about {}", count(*careers as u64, "career")),
                 Shortfall::MeanOfZero => "its mean is 0 so far, and no share of 0 can be reached".into(),
                 Shortfall::Unsettled => "its mean has not settled".into(),
-                Shortfall::RarePath(swing) => format!(
-                    "a rare career can move it by {}, and too few of those were seen; raise --careers",
-                    significant(*swing, 3)
-                ),
+                Shortfall::RarePath(swing) => {
+                    format!("a rare career can move it by {}, and too few of those were seen", significant(*swing, 3))
+                }
             };
-            let careers = count(self.summary.careers.unwrap_or(0), "career");
-            format!(
-                "The precision of {}% was not met for `{name}` at the cap of {careers}: {outlook}.",
-                significant(within * 100.0, 6)
-            )
-        })
+            let name = &metric.name;
+            let note = Note::new(format!(
+                "The precision of {percent}% was not met for `{name}` at the cap of {cap}: {outlook}."
+            ));
+            match shortfall {
+                Shortfall::Careers(_) | Shortfall::RarePath(_) => note.with([more_careers()]),
+                Shortfall::MeanOfZero | Shortfall::Unsettled => note,
+            }
+        };
+        self.shortfalls.iter().map(note).collect()
     }
+}
+
+pub fn more_careers() -> Remedy {
+    Remedy::Raise { field: "careers", to: "to get closer".into() }
 }
 
 struct Goal<'g> {
@@ -62,18 +70,18 @@ struct Goal<'g> {
 }
 
 impl Goal<'_> {
-    fn is_constant(&self, name: &str) -> bool {
-        let metric = self.compiled.layout.metric(name);
-        metric.is_some_and(|metric| self.compiled.program.outputs[metric.output].constant().is_some())
+    fn is_constant(&self, key: &Key) -> bool {
+        let total = self.compiled.layout.total(key);
+        total.is_some_and(|total| self.compiled.program.outputs[total.output].constant().is_some())
     }
 
     /// What the spread of the careers so far says is missing.
-    fn shortfall(&self, summary: &Summary, name: &str) -> Option<Shortfall> {
-        if self.is_constant(name) {
+    fn shortfall(&self, summary: &Summary, key: &Key) -> Option<Shortfall> {
+        if self.is_constant(key) {
             return None;
         }
         let careers = summary.careers.unwrap_or(0) as f64;
-        let Some((figure, estimate)) = summary.figure(name).and_then(|figure| Some((figure, figure.estimate?))) else {
+        let Some((figure, estimate)) = summary.figure(key).and_then(|figure| Some((figure, figure.estimate?))) else {
             return Some(Shortfall::MeanOfZero);
         };
         if estimate.mean == 0.0 {
@@ -88,11 +96,11 @@ impl Goal<'_> {
     }
 
     /// Whether even one rare career would leave the mean and its margin much as they are.
-    fn is_safe(&self, summary: &Summary, name: &str) -> bool {
-        let Some(estimate) = summary.figure(name).and_then(|figure| figure.estimate) else { return true };
+    fn is_safe(&self, summary: &Summary, key: &Key) -> bool {
+        let Some(estimate) = summary.estimate(key) else { return true };
         let harmless =
             (MOST_OF_THE_MARGIN * estimate.margin()).max(MOST_OF_THE_PRECISION * self.within * estimate.mean.abs());
-        self.unseen.risk(summary, name, 1.0).shift <= harmless
+        self.unseen.risk(summary, key, 1.0).shift <= harmless
     }
 }
 
@@ -104,18 +112,15 @@ pub fn to_precision(
     metrics: &[String],
     progress: &Progress,
 ) -> Result<Precise> {
-    let defaults = if scenario.value.is_some() { &["value"][..] } else { &["gold", "days"] };
-    let metrics: Vec<&str> =
-        if metrics.is_empty() { defaults.into() } else { metrics.iter().map(String::as_str).collect() };
-    metrics.iter().try_for_each(|name| Measure::mean_of(name).check(std::iter::once(&compiled.layout)))?;
+    let metrics = watched(metrics, compiled)?;
     let goal = Goal { compiled, unseen: Unseen::thoroughly(scenario, compiled), within };
     let mut expected = 0;
     let mut summary = sample(scenario, compiled, FIRST_LOOK, progress, |summary| {
         let careers = summary.careers.unwrap_or(0) as f64;
-        let needed = |name: &&str| match goal.shortfall(summary, name) {
+        let needed = |metric: &&Metric| match goal.shortfall(summary, &metric.key) {
             Some(Shortfall::Careers(needed)) => needed,
             Some(_) => f64::INFINITY,
-            None if goal.is_safe(summary, name) => 0.0,
+            None if goal.is_safe(summary, &metric.key) => 0.0,
             None => 2.0 * careers,
         };
         let most = metrics.iter().map(needed).fold(0.0, f64::max);
@@ -125,17 +130,33 @@ pub fn to_precision(
         most <= careers
     })?;
     let mut shortfalls = Vec::new();
-    for name in metrics {
-        let risk = goal.unseen.risk(&summary, name, super::unseen::MOST_MISSED);
-        let shortfall = goal.shortfall(&summary, name);
-        let margin = summary.figure(name).and_then(|figure| figure.estimate).map_or(0.0, |estimate| estimate.margin());
-        if !goal.is_safe(&summary, name) && risk.shift > within * summary.mean(name).abs() && risk.shift > margin / 2.0
+    for metric in metrics {
+        let key = &metric.key;
+        let risk = goal.unseen.risk(&summary, key, MOST_MISSED);
+        let mut shortfall = goal.shortfall(&summary, key);
+        let margin = summary.estimate(key).map_or(0.0, |estimate| estimate.margin());
+        let matters = risk.shift > within * summary.mean(key).abs() && risk.shift > margin / 2.0;
+        if matters
+            && !goal.is_safe(&summary, key)
+            && let Some(figure) = summary.figure_mut(key)
         {
-            summary.widen(name, risk.shift);
-            shortfalls.push((name.into(), shortfall.unwrap_or(Shortfall::RarePath(risk.swing))));
-        } else if let Some(shortfall) = shortfall {
-            shortfalls.push((name.into(), shortfall));
+            figure.widen(risk.shift);
+            shortfall.get_or_insert(Shortfall::RarePath(risk.swing));
+        }
+        if let Some(shortfall) = shortfall {
+            shortfalls.push((metric.clone(), shortfall));
         }
     }
     Ok(Precise { summary, shortfalls })
+}
+
+/// The metrics with these names; or else a roll's value, or a plan's money and time.
+fn watched<'c>(names: &[String], Compiled { layout, .. }: &'c Compiled) -> Result<Vec<&'c Metric>> {
+    if !names.is_empty() {
+        return names.iter().map(|name| metric_named(name, &[layout])).collect();
+    }
+    Ok(match layout.metric(&Key::VALUE) {
+        Some(value) => vec![value],
+        None => [Key::MONEY, Key::TIME].iter().filter_map(|key| layout.metric(key)).collect(),
+    })
 }

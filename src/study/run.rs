@@ -1,19 +1,23 @@
 //! One scenario, sampled or solved.
 
+use std::sync::Arc;
+
 use super::precision::to_precision;
 use super::sampler::{STRETCH, Sampler, batches};
 use super::unseen::Unseen;
-use crate::compile::{Compiled, MetricKind, Purpose, compile, verify};
+use super::warnings::warnings;
+use crate::compile::{Compiled, Purpose, compile, verify};
 use crate::engine::Progress;
 use crate::engine::exact::{self, Effort};
 use crate::engine::single::{Single, Witness};
-use crate::error::{Error, ErrorKind, Result};
-use crate::lang::ItemId;
+use crate::error::{Error, ErrorKind, Note, Result};
+use crate::lang::{Formula, ItemId};
+use crate::metric::{Key, Metric};
 use crate::program::luck::Luck;
 use crate::scenario::{MAX_CAREERS, Method, Scenario, Setting};
-use crate::stats::{Distribution, Estimate, Summary, Total};
+use crate::stats::{Distribution, Estimate, Figure, Summary, Total};
 
-/// `--precision` first looks after this many careers, and then each time that they have doubled.
+/// A run to a precision first looks after this many careers, and then each time that they have doubled.
 pub const FIRST_LOOK: u64 = 4 * STRETCH;
 
 /// The results of one scenario.
@@ -23,24 +27,37 @@ pub struct Run {
     pub(crate) scenario: Scenario,
     pub(crate) method: Method,
     pub(crate) summary: Summary,
-    /// What the user should know: settings that do nothing, and a precision that was not met.
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Run {
+    fn figure(&self, name: &str) -> Option<&Figure> {
+        self.summary.figures.iter().find(|figure| figure.metric.name == name)
+    }
+
+    /// What each row of the summary measures.
+    pub fn metrics(&self) -> impl Iterator<Item = &Metric> {
+        self.summary.figures.iter().map(|figure| &figure.metric)
+    }
+
+    /// What to know before trusting the figures, such as a setting that does nothing or a mean that has not settled.
+    pub fn notes(&self) -> Vec<Note> {
+        self.notes.iter().cloned().chain(warnings(&self.summary)).collect()
+    }
+
     /// The mean of a row of the summary, such as `gold` or `ring.cursed_rate`.
     pub fn estimate(&self, metric: &str) -> Option<Estimate> {
-        self.summary.figure(metric)?.estimate
+        self.figure(metric)?.estimate
     }
 
     /// The 95% interval around that mean, which also holds for ratios and for rare or unseen outcomes.
     pub fn interval(&self, metric: &str) -> Option<(f64, f64)> {
-        self.summary.figure(metric)?.interval
+        self.figure(metric)?.interval
     }
 
     /// The smallest value of a metric with at least `share` of the careers at or below it.
     pub fn percentile(&self, metric: &str, share: f64) -> Option<f64> {
-        self.summary.figure(metric)?.percentile(share)
+        self.figure(metric)?.percentile(share)
     }
 }
 
@@ -88,7 +105,7 @@ pub fn run_in_stages(
     finish(scenario, &Method::Sample, summary, notes)
 }
 
-fn finish(scenario: &Scenario, method: &Method, summary: Summary, notes: Vec<String>) -> Result<Run> {
+fn finish(scenario: &Scenario, method: &Method, summary: Summary, notes: Vec<Note>) -> Result<Run> {
     match summary.why_nothing_happened() {
         Some(reason) => Err(Error::of_kind(ErrorKind::Runaway, reason)),
         None => Ok(Run {
@@ -125,9 +142,12 @@ pub fn why_unread(scenario: &Scenario, compiled: &Compiled, item: ItemId) -> Opt
     }
 }
 
-pub fn unread_settings(scenario: &Scenario, compiled: &Compiled) -> Vec<String> {
-    let reasons = scenario.settings.keys().filter_map(|item| why_unread(scenario, compiled, *item));
-    reasons.map(|reason| format!("A setting has no effect: {reason}.")).collect()
+pub fn unread_settings(scenario: &Scenario, compiled: &Compiled) -> Vec<Note> {
+    let note = |(item, formula): (&ItemId, &Arc<Formula>)| {
+        let reason = why_unread(scenario, compiled, *item)?;
+        Some(Note::new(format!("A setting has no effect: {reason}.")).at(formula.place.clone()))
+    };
+    scenario.settings.iter().filter_map(note).collect()
 }
 
 /// Samples the scenario's careers, pausing at `first_look` and each doubling of it to ask `enough` about the summary so far.
@@ -158,15 +178,16 @@ pub fn solve(
     scenario: &Scenario,
     compiled: &Compiled,
     effort: Effort,
-    wanted: impl Fn(&str) -> bool,
+    wanted: impl Fn(&Key) -> bool,
     progress: &Progress,
 ) -> Result<Summary> {
     // One sampled career finds a loop that never ends much sooner than following all of them would.
     Single::new(&compiled.program, Luck::new(scenario.seed)).career(1, &mut ())?;
-    let metrics =
-        compiled.layout.metrics.iter().filter(|metric| metric.kind != MetricKind::Share && wanted(&metric.name));
-    let solution =
-        exact::solve(&compiled.program, &metrics.map(|metric| metric.output).collect::<Vec<_>>(), effort, progress)?;
+    let totals = compiled.layout.totals.iter();
+    let with_distributions =
+        totals.filter(|total| total.metric.key.kind.has_percentiles() && wanted(&total.metric.key));
+    let outputs: Vec<usize> = with_distributions.map(|total| total.output).collect();
+    let solution = exact::solve(&compiled.program, &outputs, effort, progress)?;
     let total = |odds: exact::Odds| Total {
         // Beside a large offset, the last digits of a mean are those of its dice.
         mean: Estimate::exact(
@@ -183,7 +204,7 @@ pub fn solve(
         distribution: odds.points.map(Distribution::new),
     };
     let totals: Vec<Total> = solution.outputs.into_iter().map(total).collect();
-    let mut summary = Summary::new(&compiled.layout, None, &totals, |_, _| Some((0.0, 0.0)))?;
+    let mut summary = Summary::new(&compiled.layout, None, &totals, |_| Some((0.0, 0.0)))?;
     summary.left_out = solution.left_out;
     Ok(summary)
 }

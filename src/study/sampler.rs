@@ -6,10 +6,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::stretches::{PerThread, in_stretches};
-use crate::compile::{Compiled, MetricKind};
+use crate::compile::Compiled;
 use crate::engine::Progress;
-use crate::engine::batch::{Batch, Column, Finished, Runner, Vectors};
+use crate::engine::batch::{Batch, Finished, Runner};
 use crate::error::{Error, Result};
+use crate::lanes::{Column, Vectors};
+use crate::metric::Key;
 use crate::program::luck::Luck;
 use crate::program::{Operand, SLACK};
 use crate::stats::{Estimate, Histogram, Moments, Products, Summary, Sums, Total};
@@ -114,19 +116,16 @@ impl<'b> Sampler<'b> {
         series.iter().for_each(|a| series.iter().for_each(|b| self.products.pair(*a, *b)));
     }
 
-    /// Tracks all that [`Self::summary`] needs of a program. A step's shares never get percentiles.
-    pub fn track_summary(&mut self, program: usize, with_percentiles: impl Fn(&str) -> bool) {
+    /// Tracks all that [`Self::summary`] needs of a program.
+    pub fn track_summary(&mut self, program: usize, with_percentiles: impl Fn(&Key) -> bool) {
         let compiled = self.programs[program];
         for output in 0..compiled.program.outputs.len() {
             self.track_output(program, output, false);
         }
-        for metric in compiled
-            .layout
-            .metrics
-            .iter()
-            .filter(|metric| with_percentiles(&metric.name) && metric.kind != MetricKind::Share)
-        {
-            self.track_output(program, metric.output, true);
+        for total in &compiled.layout.totals {
+            if total.metric.key.kind.has_percentiles() && with_percentiles(&total.metric.key) {
+                self.track_output(program, total.output, true);
+            }
         }
         for ratio in &compiled.layout.ratios {
             let pair = [ratio.numerator, ratio.denominator].map(|output| self.track_output(program, output, false));
@@ -237,8 +236,8 @@ impl<'b> Sampler<'b> {
         let series: Vec<usize> =
             (0..compiled.program.outputs.len()).map(|output| self.known[&self.series_of(program, output)]).collect();
         let totals: Vec<Total> = series.iter().map(|series| self.total(*series)).collect();
-        Summary::new(&compiled.layout, Some(self.careers()), &totals, |top, bottom| {
-            let (top, bottom) = (series[top], series[bottom]);
+        Summary::new(&compiled.layout, Some(self.careers()), &totals, |ratio| {
+            let (top, bottom) = (series[ratio.numerator], series[ratio.denominator]);
             let (ratio, divisor) = (self.mean(top) / self.mean(bottom), self.mean(bottom));
             let error = self.error(&[(top, 1.0 / divisor), (bottom, -ratio / divisor)])?;
             Some((error, self.moments.covariance(&self.products, top, bottom)? / self.careers() as f64))
@@ -254,7 +253,7 @@ fn first_alike(outputs: &[Operand]) -> Vec<usize> {
     outputs.iter().enumerate().map(first).collect()
 }
 
-/// Rounded to the slack, so that a rule which adds exactly 1 gp differs by exactly 1 whatever the sums' last bits.
+/// Rounded to the slack, so that a rule which adds exactly 1 differs by exactly 1 whatever the sums' last bits.
 #[inline(always)]
 fn difference(from: f64, less: f64) -> f64 {
     let (exact, whole) = (from - less, (from - less).round_ties_even());

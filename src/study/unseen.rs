@@ -1,7 +1,9 @@
 //! How far the careers that a sample has not met could move its figures.
 
-use crate::compile::{Compiled, Layout, MetricKind};
+use crate::compile::{Compiled, Layout};
 use crate::engine::rare::{RarePath, rare_paths};
+use crate::error::{Note, Remedy};
+use crate::metric::{Key, Kind};
 use crate::program::luck::Luck;
 use crate::scenario::Scenario;
 use crate::stats::Summary;
@@ -47,13 +49,13 @@ impl<'c> Unseen<'c> {
     }
 
     /// If so many of the summary's careers had taken a rare path, or as many as its stated chance allows.
-    pub fn risk(&self, summary: &Summary, name: &str, careers_on_it: f64) -> Risk {
+    pub fn risk(&self, summary: &Summary, key: &Key, careers_on_it: f64) -> Risk {
         let share = careers_on_it / summary.careers.unwrap_or(1) as f64;
-        let weights = match (self.layout.metric(name), self.layout.ratio(name)) {
-            (Some(metric), _) => vec![(metric.output, 1.0)],
+        let weights = match (self.layout.total(key), self.layout.ratio(key)) {
+            (Some(total), _) => vec![(total.output, 1.0)],
             (_, Some(ratio)) => {
                 let divisor = summary.output_means[ratio.denominator];
-                vec![(ratio.numerator, 1.0 / divisor), (ratio.denominator, -summary.mean(name) / divisor)]
+                vec![(ratio.numerator, 1.0 / divisor), (ratio.denominator, -summary.mean(key) / divisor)]
             }
             _ => Vec::new(),
         };
@@ -66,27 +68,30 @@ impl<'c> Unseen<'c> {
     }
 
     /// Marks as unsettled the totals whose margins leave out a disaster that no career met, and tells of the first.
-    pub fn flag(&self, summary: &mut Summary) -> Option<String> {
+    pub fn flag(&self, summary: &mut Summary) -> Option<Note> {
         let mut note = None;
-        let totals = self
-            .layout
-            .metrics
-            .iter()
-            .filter(|metric| matches!(metric.kind, MetricKind::Value | MetricKind::Ledger | MetricKind::Profit));
-        for metric in totals.take(16) {
-            let Some(total) = summary.figure(&metric.name).and_then(|figure| figure.total.as_ref()) else { continue };
-            let (risk, size) = (self.risk(summary, &metric.name, MOST_MISSED), total.mean.mean.abs());
+        let is_amount = |kind: &Kind| kind.is_ledger() || matches!(kind, Kind::Value | Kind::Profit);
+        for metric in self.layout.metrics().filter(|metric| is_amount(&metric.key.kind)).take(16) {
+            let risk = self.risk(summary, &metric.key, MOST_MISSED);
+            let Some(figure) = summary.figure_mut(&metric.key) else { continue };
+            let Some(total) = &figure.total else { continue };
+            let size = total.mean.mean.abs();
             let is_disaster = size > 0.0 && risk.swing > DISASTER * size.max(total.std_dev.unwrap_or(f64::INFINITY));
             if is_disaster && risk.shift > (3.0 * total.mean.margin()).max(LEAST_SHIFT * size) {
-                summary.mark_unsettled(&metric.name);
-                note.get_or_insert(format!(
-                    "The rules let a rare career move `{}` by {}. None of these did, so its mean may be off by as much as {}; try --exact or --precision.",
-                    metric.name,
-                    significant(risk.swing, 3),
-                    significant(risk.shift, 2)
-                ));
+                figure.unsettled = true;
+                note.get_or_insert_with(|| risk.note(&metric.name));
             }
         }
         note
+    }
+}
+
+impl Risk {
+    fn note(self, metric: &str) -> Note {
+        let (swing, shift) = (significant(self.swing, 3), significant(self.shift, 2));
+        Note::new(format!(
+            "The rules let a rare career move `{metric}` by {swing}. None of these did, so its mean may be off by as much as {shift}."
+        ))
+        .with([Remedy::give("exact", "", "for the true mean"), Remedy::give("precision", "1%", "to wait for such careers")])
     }
 }

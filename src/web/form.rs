@@ -41,7 +41,9 @@ pub fn form(settings: &Settings, own: &Own) -> Result<Value> {
             Setting::Item(item) => (format!("Rules: {}", library.book(library.version(*item, 0).book).name), "", false),
         };
         let index = groups.iter().position(|(known, ..)| *known == title).unwrap_or(groups.len());
-        groups.extend((index == groups.len()).then(|| (title, about.into(), is_open, Vec::new())));
+        if index == groups.len() {
+            groups.push((title, about.into(), is_open, Vec::new()));
+        }
         groups[index].3.push(field(&scenario, setting));
     }
     let last_book = library
@@ -123,10 +125,11 @@ fn targets(settings: &Settings, own: &Own) -> Value {
         json!({ "title": "Scenarios", "options": scenarios.map(|(name, about)| json!({ "name": name, "about": about })).collect::<Vec<_>>() }),
     ];
     let (shelf, overlays) = (settings.shelf(own).unwrap_or_else(|_| Shelf::shipped_only()), settings.overlays(own));
+    let overlays: Vec<&str> = overlays.iter().map(|book| Shelf::name_of(book)).collect();
     let shipped = shipped_rulebooks()
-        .filter(|(name, _, is_house_rule)| !is_house_rule && !overlays.iter().any(|book| book == name))
+        .filter(|(name, _, is_house_rule)| !is_house_rule && !overlays.contains(name))
         .map(|(name, ..)| name);
-    for name in overlays.iter().map(String::as_str).chain(shipped) {
+    for name in overlays.iter().copied().chain(shipped) {
         let mut library = Library::default();
         let Ok(book) = library.load(&shelf, name) else { continue };
         let activities =
@@ -134,9 +137,9 @@ fn targets(settings: &Settings, own: &Own) -> Value {
         let options: Vec<Value> = activities
             .map(|version| json!({ "name": library.qualified(version.item), "about": version.declaration.doc }))
             .collect();
-        groups.extend(
-            (!options.is_empty()).then(|| json!({ "title": format!("Activities of {name}"), "options": options })),
-        );
+        if !options.is_empty() {
+            groups.push(json!({ "title": format!("Activities of {name}"), "options": options }));
+        }
     }
     groups.into()
 }

@@ -1,11 +1,13 @@
-//! The workbench: one page, and the few requests behind it. It calls the same studies and reports as the commands.
+//! The workbench: one page, and the few requests behind it. It puts the same requests as the commands.
 //!
 //! It listens on loopback only, answers only its own page, and never opens a path that a request names.
 
 mod form;
 mod jobs;
+mod messages;
 mod settings;
 mod views;
+mod wording;
 
 use std::convert::Infallible;
 use std::net::{Ipv4Addr, TcpListener};
@@ -23,6 +25,7 @@ use tokio_stream::StreamExt;
 
 use crate::error::{Error, Result};
 use jobs::Jobs;
+use messages::Message;
 use settings::Own;
 
 const MAX_REQUEST_BYTES: usize = 8 << 20;
@@ -126,11 +129,9 @@ async fn file(request: Request) -> Response {
 }
 
 /// Answers with one line of JSON for each result, as it comes.
-async fn work(State(shared): State<Arc<Shared>>, Json(request): Json<views::Request>) -> Response {
+async fn work(State(shared): State<Arc<Shared>>, Json(message): Json<Message>) -> Response {
     let jobs = Arc::clone(&shared.jobs);
-    match jobs
-        .start(request.channel.clone(), move |progress, send| views::answer(&request, &shared.own, progress, send))
-    {
+    match jobs.start(message.channel.clone(), move |progress, send| message.reply(&shared.own, progress, send)) {
         Some(lines) => {
             ([(header::CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(lines.map(Ok::<_, Infallible>)))
                 .into_response()

@@ -113,7 +113,7 @@ impl<'s> Lowerer<'s> {
     }
 
     fn note(&mut self, Sentence { words, values }: Sentence, automatic: bool) {
-        let totals = [Library::DAYS, Library::GOLD].map(|ledger| Operand::Var(self.ledger(ledger)));
+        let totals = [Library::TIME, Library::MONEY].map(|ledger| Operand::Var(self.ledger(ledger)));
         let (operands, shown): (Vec<Operand>, _) = values.into_iter().unzip();
         let emitted = self.code.emitted;
         self.code.emit(Stmt::Note { id: self.lines.len() as u32, values: [&totals[..], &operands].concat() });

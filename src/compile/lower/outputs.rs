@@ -1,14 +1,25 @@
 //! What a career reports when it ends, and the names by which a scenario's conditions read the same totals.
 
+use std::sync::Arc;
+
 use super::Lowerer;
-use super::plan::UNABLE;
 use super::value::{Type, Value};
 use super::variable::Variable;
-use crate::compile::{Layout, Metric, MetricKind, Ratio, RatioKind, StepLayout};
+use crate::compile::layout::UNABLE;
+use crate::compile::{Layout, OutcomeLayout, Ratio, Reported, StepLayout};
 use crate::error::Result;
-use crate::lang::Library;
-use crate::lang::ast::{Kind, Reference};
+use crate::lang::ast::{self, Reference, Role};
+use crate::lang::{ItemId, Library};
+use crate::metric::{Account, Good, Key, Kind, Metric, Unit};
 use crate::program::{Op, Operand};
+
+const TRIES: &str = "tries";
+const RATE: &str = "_rate";
+const PER_SUCCESS: &str = "_per_success";
+
+fn is_private(name: &str) -> bool {
+    name.starts_with('_')
+}
 
 impl<'s> Lowerer<'s> {
     /// `ring.made`, `ring.tries`, `ring.gold`, `final.level` or `profit`, in a scenario's formula.
@@ -17,27 +28,35 @@ impl<'s> Lowerer<'s> {
         let step = self.scenario.plan.iter().position(|step| Some(&step.label) == reference.qualifier.as_ref());
         let var = match (reference.qualifier.as_deref(), step) {
             (None, _) if name == "profit" && self.find(reference, |_| true)?.is_none() => {
-                let totals = [Library::EARNED, Library::GOLD].map(|ledger| self.ledger(ledger).into());
+                let totals = [Library::TAKINGS, Library::MONEY].map(|ledger| self.ledger(ledger).into());
                 return Ok(Some(Value::number(self.code.op(Op::Sub, &totals))));
             }
             (Some("final"), _) => {
                 let state =
-                    self.find(&Reference { qualifier: None, ..reference.clone() }, |kind| kind == Kind::State)?;
+                    self.find(&Reference { qualifier: None, ..reference.clone() }, |kind| kind == ast::Kind::State)?;
                 return state.map(|state| self.state(state, reference.span).map(|state| self.read(state))).transpose();
             }
-            (_, Some(step)) if self.find(reference, |kind| kind != Kind::Activity)?.is_none() => match name {
-                "tries" => self.steps[step].tries,
-                "gold" => self.steps[step].gold,
-                "days" => self.steps[step].days,
-                _ => {
-                    let (position, place) = (self.outcome(step, name), self.place(reference.span));
-                    self.steps[step].mentioned.push((name.into(), place));
-                    self.steps[step].outcomes[position].count
+            (_, Some(step)) if self.find(reference, |kind| kind != ast::Kind::Activity)?.is_none() => {
+                match self.library.built_in_ledger(name) {
+                    Some(Library::MONEY) => self.steps[step].money,
+                    Some(Library::TIME) => self.steps[step].time,
+                    _ if name == TRIES => self.steps[step].tries,
+                    _ => {
+                        let (position, place) = (self.outcome(step, name), self.place(reference.span));
+                        self.steps[step].mentioned.push((name.into(), place));
+                        self.steps[step].outcomes[position].count
+                    }
                 }
-            },
+            }
             _ => return Ok(None),
         };
         Ok(Some(Value::number(self.code.read(var))))
+    }
+
+    /// Whether `STEP.name` would be the name of another row of the results.
+    pub fn is_reserved_outcome(&self, name: &str) -> bool {
+        let account = self.library.built_in_ledger(name.strip_suffix(PER_SUCCESS).unwrap_or(name));
+        name == TRIES || name.ends_with(RATE) || matches!(account, Some(Library::MONEY | Library::TIME))
     }
 
     fn output(&mut self, value: Operand) -> usize {
@@ -45,23 +64,23 @@ impl<'s> Lowerer<'s> {
         self.code.program.outputs.len() - 1
     }
 
-    fn report(
-        &mut self,
-        layout: &mut Layout,
-        name: String,
-        kind: MetricKind,
-        value: Operand,
-        unchanged: Option<f64>,
-    ) -> usize {
+    fn report(&mut self, layout: &mut Layout, metric: Metric, value: Operand, unchanged: Option<f64>) -> usize {
         let output = self.output(value);
-        if kind != MetricKind::Outcome || !name.split('.').next_back().is_some_and(|outcome| outcome.starts_with('_')) {
-            layout.metrics.push(Metric { name, kind, output, unchanged });
-        }
+        layout.totals.push(Reported { metric, output, unchanged });
         output
     }
 
+    fn unit_of(&self, item: ItemId) -> Unit {
+        match self.library.unit(item) {
+            Some(unit) => Unit::Named(unit.into()),
+            None if self.library.has_role(Role::Share, self.library.name(item), None) => Unit::Share,
+            None => Unit::Plain,
+        }
+    }
+
     pub fn outputs(&mut self) -> Result<Layout> {
-        let (scenario, mut layout) = (self.scenario, Layout::default());
+        let scenario = self.scenario;
+        let mut layout = Layout { terms: self.library.terms(), ..Layout::default() };
         self.code.reachable = true;
         if let Some(formula) = &scenario.value {
             let value = self.formula(formula, None, "value", |this| match this.value(&formula.expr, &[])? {
@@ -71,7 +90,12 @@ impl<'s> Lowerer<'s> {
                 }
                 other => Err(this.mismatch("a number or a truth", &other, formula.expr.span)),
             })?;
-            self.report(&mut layout, "value".into(), MetricKind::Value, value, None);
+            self.report(
+                &mut layout,
+                Metric { name: "value".into(), key: Key::VALUE, unit: Unit::Plain, good: Good::More },
+                value,
+                None,
+            );
         }
         let mut asked = Vec::new();
         for ask in &scenario.asks {
@@ -81,101 +105,154 @@ impl<'s> Lowerer<'s> {
         for index in 0..self.steps.len() {
             self.report_step(&mut layout, index)?;
         }
-        for item in self.changed.clone().into_iter().filter(|item| !scenario.library.name(*item).starts_with('_')) {
-            if let Some(Some(Variable::Mutable(var, kind))) = self.globals.get(&item)
-                && kind.is_number()
-            {
-                let (name, start) =
-                    (format!("final.{}", self.library.shortest_name(item)), self.starting_values[&item].constant());
-                self.report(&mut layout, name, MetricKind::Final, (*var).into(), start);
-            }
-        }
+        self.report_states(&mut layout);
         for (text, holds) in asked {
-            self.report(&mut layout, text.into(), MetricKind::Ask, holds, None);
+            let key = Key::of_career(Kind::Ask(text.into()));
+            self.report(
+                &mut layout,
+                Metric { name: text.into(), key, unit: Unit::Share, good: Good::More },
+                holds,
+                None,
+            );
         }
         Ok(layout)
     }
 
     fn report_ledgers(&mut self, layout: &mut Layout) {
-        let mut gold = self.ledger(Library::GOLD).into();
+        let mut spent = self.ledger(Library::MONEY).into();
         if self.sums_at_end() && self.steps.len() > 1 && !self.spends_outside_steps {
-            gold = self.code.sum(self.steps.iter().map(|step| step.gold.into()));
+            spent = self.code.sum(self.steps.iter().map(|step| step.money.into()));
         }
         let library = self.library;
-        for item in library.items(Kind::Ledger).filter(|item| !library.name(*item).starts_with('_')) {
-            let always = matches!(item, Library::GOLD | Library::DAYS) && self.scenario.value.is_none();
-            let total = if item == Library::GOLD { gold } else { self.ledger(item).into() };
-            self.report(layout, self.library.name(item).into(), MetricKind::Ledger, total, (!always).then_some(0.0));
+        for item in library.items(ast::Kind::Ledger).filter(|item| !is_private(library.name(*item))) {
+            let name = library.name(item);
+            let key = match item {
+                Library::MONEY => Key::MONEY,
+                Library::TIME => Key::TIME,
+                Library::TAKINGS => Key::TAKINGS,
+                Library::IDLE_TIME => Key::IDLE,
+                _ => Key::of_career(Kind::Ledger(name.into())),
+            };
+            let is_always_shown = matches!(key.kind, Kind::Total(_)) && self.scenario.value.is_none();
+            let good = if item == Library::TAKINGS || library.has_role(Role::Gain, name, None) {
+                Good::More
+            } else {
+                Good::Less
+            };
+            let total = if item == Library::MONEY { spent } else { self.ledger(item).into() };
+            let metric = Metric { name: name.into(), key, unit: self.unit_of(item), good };
+            self.report(layout, metric, total, if is_always_shown { None } else { Some(0.0) });
         }
         if self.earns {
-            let earned = self.ledger(Library::EARNED).into();
-            let profit = if self.sums_at_end() { self.code.op(Op::Sub, &[earned, gold]) } else { self.profit.into() };
-            self.report(layout, "profit".into(), MetricKind::Profit, profit, None);
+            let earned = self.ledger(Library::TAKINGS).into();
+            let profit = if self.sums_at_end() { self.code.op(Op::Sub, &[earned, spent]) } else { self.profit.into() };
+            let metric = Metric {
+                name: "profit".into(),
+                key: Key::PROFIT,
+                unit: self.unit_of(Library::MONEY),
+                good: Good::More,
+            };
+            self.report(layout, metric, profit, None);
         }
     }
 
-    fn report_step(&mut self, layout: &mut Layout, index: usize) -> Result<()> {
+    fn report_states(&mut self, layout: &mut Layout) {
+        let library = self.library;
+        for item in self.changed.clone().into_iter().filter(|item| !is_private(library.name(*item))) {
+            let Some(Some(Variable::Mutable(var, kind))) = self.globals.get(&item) else { continue };
+            if kind.is_number() {
+                let (name, start) = (library.shortest_name(item), self.starting_values[&item].constant());
+                let good = if library.has_role(Role::Cost, library.name(item), None) { Good::Less } else { Good::More };
+                let metric = Metric {
+                    name: format!("final.{name}"),
+                    key: Key::of_career(Kind::Final(name)),
+                    unit: self.unit_of(item),
+                    good,
+                };
+                self.report(layout, metric, (*var).into(), start);
+            }
+        }
+    }
+
+    /// The outcomes that a step can have and their counts: the successes first, and `unable` last.
+    fn counted_outcomes(&self, index: usize) -> Result<Vec<(OutcomeLayout, Operand)>> {
         let (step, totals) = (&self.scenario.plan[index], &self.steps[index]);
-        let (label, successes) = (&step.label, self.library.successes(step.activity));
-        let mut outcomes: Vec<(String, Operand)> = totals
-            .outcomes
-            .iter()
-            .filter(|outcome| outcome.declared)
-            .map(|outcome| (outcome.name.clone(), outcome.count.into()))
-            .collect();
-        let known = || outcomes.iter().map(|(name, _)| name.as_str()).chain(successes.iter().copied()).chain([UNABLE]);
+        let successes = self.library.successes(step.activity);
+        let declared = || totals.outcomes.iter().filter(|outcome| outcome.declared);
+        let known = || declared().map(|outcome| outcome.name.as_str()).chain(successes.iter().copied()).chain([UNABLE]);
         if let Some((name, place)) = totals.mentioned.iter().find(|(name, _)| !known().any(|known| known == name)) {
-            return Err(place.error(format!("the step `{label}` has no outcome `{name}`")).suggest(name, known()));
+            return Err(place
+                .error(format!("the step `{}` has no outcome `{name}`", step.label))
+                .suggest(name, known()));
         }
-        let is_success = |name: &str| successes.contains(&name);
-        outcomes.sort_by_key(|(name, _)| (!is_success(name), name == UNABLE));
-        let (reasons, shares) = (totals.reasons.clone(), [("gold", totals.gold), ("days", totals.days)]);
-        let (mut tries, mut succeeded) = (totals.tries.into(), totals.successes.into());
+        let mut outcomes = Vec::new();
+        for outcome in declared() {
+            let (is_success, product) =
+                (successes.contains(&outcome.name.as_str()), self.library.product(step.activity, &outcome.name));
+            outcomes.push((OutcomeLayout { name: outcome.name.clone(), is_success, product }, outcome.count.into()));
+        }
+        outcomes.sort_by_key(|(outcome, _)| (!outcome.is_success, outcome.name == UNABLE));
+        Ok(outcomes)
+    }
+
+    fn report_step(&mut self, layout: &mut Layout, index: usize) -> Result<()> {
+        let label: Arc<str> = self.scenario.plan[index].label.as_str().into();
+        let metric = |what: &str, kind, unit, good| Metric {
+            name: format!("{label}.{what}"),
+            key: Key { step: Some(Arc::clone(&label)), kind },
+            unit,
+            good,
+        };
+        let good = |outcome: &OutcomeLayout| if outcome.is_success { Good::More } else { Good::Less };
+        let outcomes = self.counted_outcomes(index)?;
+        let (mut tries, mut successes) = (self.steps[index].tries.into(), self.steps[index].successes.into());
         if self.sums_at_end() {
-            tries = self.code.sum(outcomes.iter().filter(|(name, _)| name != UNABLE).map(|(_, count)| *count));
-            succeeded = self.code.sum(outcomes.iter().filter(|(name, _)| is_success(name)).map(|(_, count)| *count));
+            tries =
+                self.code.sum(outcomes.iter().filter(|(outcome, _)| outcome.name != UNABLE).map(|(_, count)| *count));
+            successes =
+                self.code.sum(outcomes.iter().filter(|(outcome, _)| outcome.is_success).map(|(_, count)| *count));
         }
-        let counts: Vec<usize> = outcomes
-            .iter()
-            .map(|(name, count)| {
-                self.report(
-                    layout,
-                    format!("{label}.{name}"),
-                    MetricKind::Outcome,
-                    *count,
-                    (name == UNABLE).then_some(0.0),
-                )
-            })
-            .collect();
-        let tries = self.report(layout, format!("{label}.tries"), MetricKind::Tries, tries, None);
-        let succeeded = self.output(succeeded);
-        outcomes.retain(|(name, _)| name != UNABLE);
-        for ((name, _), count) in outcomes.iter().zip(counts).filter(|((name, _), _)| !name.starts_with('_')) {
-            layout.ratios.push(Ratio {
-                name: format!("{label}.{name}_rate"),
-                kind: RatioKind::Rate,
-                numerator: count,
-                denominator: tries,
-            });
+        let mut shown = Vec::new();
+        for (outcome, count) in outcomes.into_iter().filter(|(outcome, _)| !is_private(&outcome.name)) {
+            let counted = metric(&outcome.name, Kind::Outcome(outcome.name.clone()), Unit::Plain, good(&outcome));
+            if outcome.name == UNABLE {
+                self.report(layout, counted, count, Some(0.0));
+            } else {
+                shown.push((self.report(layout, counted, count, None), outcome));
+            }
         }
-        for (ledger, share) in shares {
-            let share = match self.steps.len() {
-                1 => self.output(share.into()),
-                _ => self.report(layout, format!("{label}.{ledger}"), MetricKind::Share, share.into(), None),
+        let tries = self.report(layout, metric(TRIES, Kind::Tries, Unit::Plain, Good::Less), tries, None);
+        let successes = self.output(successes);
+        for (count, outcome) in &shown {
+            let rate = metric(
+                &format!("{}{RATE}", outcome.name),
+                Kind::Rate(outcome.name.clone()),
+                Unit::Share,
+                good(outcome),
+            );
+            layout.ratios.push(Ratio { metric: rate, numerator: *count, denominator: tries });
+        }
+        for (account, item, part) in [
+            (Account::Money, Library::MONEY, self.steps[index].money),
+            (Account::Time, Library::TIME, self.steps[index].time),
+        ] {
+            let (name, unit) = (self.library.name(item), self.unit_of(item));
+            let part = match self.steps.len() {
+                1 => self.output(part.into()),
+                _ => {
+                    self.report(layout, metric(name, Kind::Part(account), unit.clone(), Good::Less), part.into(), None)
+                }
             };
-            let name = format!("{label}.{ledger}_per_success");
-            layout.ratios.push(Ratio { name, kind: RatioKind::Amount, numerator: share, denominator: succeeded });
+            let each = metric(&format!("{name}{PER_SUCCESS}"), Kind::PerSuccess(account), unit, Good::Less);
+            layout.ratios.push(Ratio { metric: each, numerator: part, denominator: successes });
         }
+        let reasons = self.steps[index].reasons.clone();
         layout.steps.push(StepLayout {
-            label: label.clone(),
-            outcomes: outcomes
-                .into_iter()
-                .filter(|(name, _)| !name.starts_with('_'))
-                .map(|(name, _)| (name.clone(), is_success(&name)))
-                .collect(),
+            outcomes: shown.into_iter().map(|(_, outcome)| outcome).collect(),
             reasons: reasons.into_iter().map(|(reason, count)| (reason, self.output(count.into()))).collect(),
-            after_watched: self.steps[index].after_watched.map(|count| self.output(count.into())),
+            after_flawed: self.steps[index].after_flawed.map(|count| self.output(count.into())),
             earns: self.steps[index].earns,
+            label,
         });
         Ok(())
     }

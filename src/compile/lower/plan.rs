@@ -8,17 +8,15 @@ use super::call::Given;
 use super::value::Value;
 use super::{Frame, Lowerer};
 use crate::compile::Purpose;
+use crate::compile::layout::UNABLE;
 use crate::error::{Place, Result, Span};
-use crate::lang::ast::{Kind, Name};
-use crate::lang::{Formula, ItemId, Library, Scope};
+use crate::lang::ast::Name;
+use crate::lang::{Formula, ItemId, Library, Product, Scope};
 use crate::program::{Label, Op, Operand, Var, luck};
 use crate::scenario::Step;
 
-pub const UNABLE: &str = "unable";
 /// Stands for an outcome that is not known while a declaration is checked without a caller.
 pub const ANY_OUTCOME: &str = "*";
-/// `STEP.tries` and the like are rows of the results.
-const RESERVED_OUTCOMES: [&str; 5] = ["tries", "gold", "days", "gold_per_success", "days_per_success"];
 
 /// The variables that count what one step did.
 pub struct StepTotals {
@@ -29,9 +27,9 @@ pub struct StepTotals {
     reason_counts: FxHashMap<String, Var>,
     pub tries: Var,
     pub successes: Var,
-    pub gold: Var,
-    pub days: Var,
-    pub after_watched: Option<Var>,
+    pub money: Var,
+    pub time: Var,
+    pub after_flawed: Option<Var>,
     pub earns: bool,
     /// Each `memory` statement's variable, and whether it has been reached.
     memories: FxHashMap<(usize, Span), (Var, Var)>,
@@ -70,7 +68,7 @@ impl<'s> Lowerer<'s> {
     pub fn new_step(&mut self, shares: bool) {
         let repeats = self.scenario.repeats();
         let mut share = |ledger, own: bool| if own { self.code.total() } else { self.ledger(ledger) };
-        let (gold, days) = (share(Library::GOLD, shares), share(Library::DAYS, shares || repeats));
+        let (money, time) = (share(Library::MONEY, shares), share(Library::TIME, shares || repeats));
         let (tries, successes) = (self.code.total(), self.code.total());
         self.steps.push(StepTotals {
             outcomes: Vec::new(),
@@ -79,9 +77,9 @@ impl<'s> Lowerer<'s> {
             reason_counts: FxHashMap::default(),
             tries,
             successes,
-            gold,
-            days,
-            after_watched: None,
+            money,
+            time,
+            after_flawed: None,
             earns: false,
             memories: FxHashMap::default(),
             mentioned: Vec::new(),
@@ -98,7 +96,7 @@ impl<'s> Lowerer<'s> {
             }
             let place = scenario.stop.as_ref().map_or(&scenario.plan[0].place, |stop| &stop.place).clone();
             this.repeat("the plan", place, "check that `stop` can come true, or set a shorter `days`", |this, _| {
-                let days = this.ledger(Library::DAYS);
+                let days = this.ledger(Library::TIME);
                 let start = this.code.read(days);
                 this.pass(over)?;
                 let took_no_time = this.code.op(Op::AtMost, &[days.into(), start]);
@@ -119,7 +117,7 @@ impl<'s> Lowerer<'s> {
     }
 
     fn idle(&mut self) -> Result<()> {
-        for ledger in [Library::DAYS, Library::IDLE_DAYS] {
+        for ledger in [Library::TIME, Library::IDLE_TIME] {
             let var = self.ledger(ledger);
             self.code.add(var, Operand::ONE);
         }
@@ -145,7 +143,7 @@ impl<'s> Lowerer<'s> {
 
     fn end_if_time_is_up(&mut self, over: Label) {
         if let Some(length) = self.scenario.days {
-            let days = self.ledger(Library::DAYS);
+            let days = self.ledger(Library::TIME);
             let is_up = self.code.op(Op::AtMost, &[length.into(), days.into()]);
             self.code.exit_if(is_up, over);
         }
@@ -154,7 +152,7 @@ impl<'s> Lowerer<'s> {
     /// A step with `every` catches up on each period that has gone by since it last ran.
     fn as_often_as_due(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
         let Some(period) = step.every else { return self.tries(index, step, over) };
-        let (runs, days) = (self.code.total(), self.ledger(Library::DAYS));
+        let (runs, days) = (self.code.total(), self.ledger(Library::TIME));
         let due = self.code.op(Op::FloorDiv, &[days.into(), period.into()]);
         self.repeat(&format!("the step `{}`", step.label), step.place.clone(), "make `every` longer", |this, done| {
             let caught_up = this.code.op(Op::AtMost, &[due, runs.into()]);
@@ -180,8 +178,8 @@ impl<'s> Lowerer<'s> {
         let hint = "check that an outcome in `until` can happen with these settings";
         self.repeat(&format!("the step `{}`", step.label), step.place.clone(), hint, |this, done| {
             let outcome = this.attempt(index, step)?;
-            if let Some(watched) = &step.watched {
-                this.watch(index, outcome, watched, has_seen);
+            if step.counts_flawed {
+                this.count_flawed(index, outcome, has_seen);
             }
             let unable = this.steps[index].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared);
             for name in step.until.iter().map(|(name, _)| name.as_str()).chain(unable.then_some(UNABLE)) {
@@ -209,13 +207,19 @@ impl<'s> Lowerer<'s> {
         .map(drop)
     }
 
-    /// Counts a success if the outcome `watched` has come since the last one, which `has_seen` remembers.
-    fn watch(&mut self, index: usize, outcome: Var, watched: &str, has_seen: Var) {
+    /// Counts a success if a flawed item has come since the last one, which `has_seen` remembers.
+    fn count_flawed(&mut self, index: usize, outcome: Var, has_seen: Var) {
         let step = &self.scenario.plan[index];
         let count = self.code.total();
-        self.steps[index].after_watched = Some(count);
-        let is_watched = self.ended_as(index, outcome, watched);
-        let seen = self.code.op(Op::Max, &[has_seen.into(), is_watched]);
+        self.steps[index].after_flawed = Some(count);
+        let mut seen = has_seen.into();
+        for position in 0..self.steps[index].outcomes.len() {
+            if self.library.product(step.activity, &self.steps[index].outcomes[position].name) == Some(Product::Flawed)
+            {
+                let is_flawed = self.code.op(Op::Equal, &[outcome.into(), (position as f64).into()]);
+                seen = self.code.op(Op::Max, &[seen, is_flawed]);
+            }
+        }
         let successes: Vec<Operand> = step.until.iter().map(|(name, _)| self.ended_as(index, outcome, name)).collect();
         let succeeded = self.code.sum(successes);
         let counted = self.code.op(Op::Min, &[seen, succeeded]);
@@ -264,7 +268,7 @@ impl<'s> Lowerer<'s> {
         self.block(|this, ended| {
             this.attempt.iter_mut().for_each(|attempt| attempt.ending = Some((ended, outcome)));
             activity(this)?;
-            if this.code.reachable { this.end_as("done", None, span) } else { Ok(()) }
+            if this.code.reachable { this.end_as(Library::DONE, None, span) } else { Ok(()) }
         })?;
         self.attempt.iter_mut().for_each(|attempt| attempt.ending = None);
         Ok(())
@@ -291,7 +295,7 @@ impl<'s> Lowerer<'s> {
 
     fn earn(&mut self, formula: &'s Formula) -> Result<()> {
         let (amount, span) = (self.number(&formula.expr)?, formula.expr.span);
-        let income = self.library.find_where(self.frame().scope, None, "income", |kind| kind == Kind::Fn);
+        let income = self.library.income(self.frame().scope);
         match income.map_err(|error| error.at(formula.place.clone()))? {
             Some(income) => {
                 let path = luck::name(self.frame().path, "income", u32::MAX);
@@ -302,7 +306,7 @@ impl<'s> Lowerer<'s> {
                     span,
                 )?;
             }
-            None => self.book(Library::EARNED, amount, span)?,
+            None => self.book(Library::TAKINGS, amount, span)?,
         }
         Ok(())
     }
@@ -318,7 +322,7 @@ impl<'s> Lowerer<'s> {
 
     pub fn end_as(&mut self, name: &str, reason: Option<String>, span: Span) -> Result<()> {
         self.refuse_in_quote(span, "end the activity")?;
-        if RESERVED_OUTCOMES.contains(&name) || name.ends_with("_rate") {
+        if self.is_reserved_outcome(name) {
             return Err(self.error(span, format!("an outcome cannot be called `{name}`: results use that name")));
         }
         let Some(Attempt { step, successes, ending: Some((ended, outcome)) }) = &self.attempt else {
@@ -330,8 +334,12 @@ impl<'s> Lowerer<'s> {
         self.steps[step].outcomes[position].declared = true;
         let totals = &self.steps[step];
         let mut counters = vec![totals.outcomes[position].count];
-        counters
-            .extend((name != UNABLE).then_some(totals.tries).into_iter().chain(is_success.then_some(totals.successes)));
+        if name != UNABLE {
+            counters.push(totals.tries);
+        }
+        if is_success {
+            counters.push(totals.successes);
+        }
         self.note_words(|| match &reason {
             Some(reason) => format!("Unable: {reason}."),
             None => format!("Outcome: {}.", name.replace('_', " ")),
@@ -354,9 +362,9 @@ impl<'s> Lowerer<'s> {
     /// The current step's part of a ledger, for the two that are split by step.
     pub fn share(&mut self, ledger: ItemId) -> Option<Var> {
         match (ledger, self.attempt.as_ref().map(|attempt| &self.steps[attempt.step])) {
-            (Library::GOLD, Some(totals)) => Some(totals.gold),
-            (Library::DAYS, Some(totals)) => Some(totals.days),
-            (Library::GOLD, None) => {
+            (Library::MONEY, Some(totals)) => Some(totals.money),
+            (Library::TIME, Some(totals)) => Some(totals.time),
+            (Library::MONEY, None) => {
                 self.spends_outside_steps |= self.code.reachable;
                 None
             }

@@ -1,8 +1,10 @@
 //! Statements.
 
 use super::Lowerer;
+use super::plan::ANY_OUTCOME;
 use super::value::{Type, Value};
 use super::variable::Variable;
+use crate::compile::layout::UNABLE;
 use crate::error::{Result, Span};
 use crate::lang::ast::{Expr, ExprKind, Kind, Name, Statement, StatementKind};
 use crate::program::{Label, Op, Operand, luck};
@@ -60,7 +62,7 @@ impl<'s> Lowerer<'s> {
             StatementKind::Require(condition, reason) => self.block(|this, able| {
                 this.exit_on(condition, true, able)?;
                 let reason = this.reason(reason)?;
-                this.end_as("unable", Some(reason), span)
+                this.end_as(UNABLE, Some(reason), span)
             })?,
             StatementKind::Say(pieces) => self.say(pieces)?,
             StatementKind::Call(call) => drop(self.value(call, &[])?),
@@ -191,7 +193,7 @@ impl<'s> Lowerer<'s> {
                 }
                 Ok(())
             }
-            Value::One(_, Type::Unknown) => self.end_as(super::plan::ANY_OUTCOME, None, span),
+            Value::One(_, Type::Unknown) => self.end_as(ANY_OUTCOME, None, span),
             other => Err(self.mismatch("an outcome's name, or a choice,", &other, outcome.span)),
         }
     }

@@ -172,7 +172,7 @@ impl Lowerer<'_> {
                 .error(format!(
                     "this is a list, but {wanted} is needed (line {} of {})",
                     place.line(),
-                    place.source.name
+                    place.source.name()
                 ))
                 .hint("a decimal is written with a point, as in `1.5`"),
             _ => place.error(format!("{wanted} is needed here, but this is {}", self.describe(value))),

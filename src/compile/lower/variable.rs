@@ -270,11 +270,11 @@ impl<'s> Lowerer<'s> {
 
     /// Adds to a ledger, and to the totals that follow it.
     pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
-        if item == Library::DAYS {
+        if item == Library::TIME {
             let forwards = self.code.op(Op::AtMost, &[Operand::ZERO, amount]);
             self.check_at(span, forwards, amount, "days cannot run backwards, but this adds {}");
         }
-        if item == Library::EARNED && self.code.reachable {
+        if item == Library::TAKINGS && self.code.reachable {
             self.earns = true;
             self.attempt.iter().for_each(|attempt| self.steps[attempt.step].earns = true);
         }
@@ -287,8 +287,8 @@ impl<'s> Lowerer<'s> {
         if self.attempt.is_none() { self.booked_by_year(add) } else { add(self) }?;
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
-        if self.purpose == Purpose::Solve && matches!(item, Library::GOLD | Library::EARNED) {
-            let gain = if item == Library::GOLD { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
+        if self.purpose == Purpose::Solve && matches!(item, Library::MONEY | Library::TAKINGS) {
+            let gain = if item == Library::MONEY { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
             self.code.add(self.profit, gain);
         }
         // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead. An economy

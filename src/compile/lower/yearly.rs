@@ -18,7 +18,7 @@ impl Lowerer<'_> {
         walk(&code.body, &mut |stmt| changed.extend(stmt.increment().and(stmt.written())));
         changed.sort_unstable();
         changed.dedup();
-        let days = self.ledger(Library::DAYS);
+        let days = self.ledger(Library::TIME);
         let takes_time = changed.contains(&days);
         let before = changed.into_iter().map(|var| (var, self.code.read(var))).collect();
         self.code.splice(code);
@@ -30,7 +30,7 @@ impl Lowerer<'_> {
 
     /// `before` has the totals that have just changed, with their earlier values.
     fn note_days(&mut self, before: Vec<(Var, Operand)>, last_day: Operand) {
-        let first_day = earlier(&before, self.ledger(Library::DAYS).into());
+        let first_day = earlier(&before, self.ledger(Library::TIME).into());
         self.code.emit(Stmt::Note { id: self.before_tries.len() as u32, values: vec![first_day, last_day] });
         self.before_tries.push(before);
     }
@@ -41,7 +41,7 @@ impl Lowerer<'_> {
             return;
         }
         self.note_days(Vec::new(), f64::INFINITY.into());
-        let totals: Vec<Operand> = layout.yearly().map(|metric| self.code.program.outputs[metric.output]).collect();
+        let totals: Vec<Operand> = layout.yearly().map(|total| self.code.program.outputs[total.output]).collect();
         // Before the starting values every total is 0.
         walk_mut(&mut self.code.prologue, &mut |stmt| {
             if let Stmt::Note { values, .. } = stmt {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::book::Entry;
+use super::book::Posting;
 use super::frame::{Home, Register};
-use super::kernels::{self, Kernel};
+use super::kernel::Kernel;
+use super::kernels;
 use super::registers::{Lives, Registers};
-use super::tape::{DIE_COST, Kind, Step, Tape, cost_of};
-use super::{Vectors, pools, predicate, tabulate};
+use super::tape::{DIE_COST, Kind, Operation, Tape, cost_of};
+use super::{pools, predicate, tabulate};
 use crate::compile::rotate;
+use crate::lanes::Vectors;
 use crate::program::liveness::Liveness;
 use crate::program::{CAREER, Operand, Program, Var, ranges};
 
@@ -66,8 +68,8 @@ impl Executable {
                 entered.push((position, used));
                 Instruction::Enter(Box::new(gate))
             }
-            (Step::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default().0),
-            (Step::Note { days, totals, mask }, _) => {
+            (Operation::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or_default().0),
+            (Operation::Note { days, totals, mask }, _) => {
                 Instruction::Run(kernels::note(entry(*days, totals, *mask, &entered, &mut registers)))
             }
             _ => Instruction::Run(kernels::choose(step, &program, vectors, &mut registers)),
@@ -120,7 +122,7 @@ fn entry(
     mask: Operand,
     entered: &[(usize, Uses)],
     registers: &mut Registers,
-) -> Entry {
+) -> Posting {
     let tape = registers.tape;
     let mut register = |operand| registers.of(operand, tape.kind(operand));
     let total = |total: &Operand| {
@@ -129,13 +131,13 @@ fn entry(
         (register(*total), entered.iter().rev().take_while(is_only_noted).count())
     };
     let totals = totals.iter().map(total).collect();
-    Entry { days: days.map(&mut register), mask: register(mask), totals }
+    Posting { days: days.map(&mut register), mask: register(mask), totals }
 }
 
 fn whole_totals(tape: &Tape) -> Vec<bool> {
     let mut is_whole = Vec::new();
     for step in &tape.steps {
-        if let Step::Note { totals, .. } = step {
+        if let Operation::Note { totals, .. } = step {
             is_whole.resize(totals.len(), true);
             is_whole.iter_mut().zip(totals).for_each(|(is_whole, total)| *is_whole &= tape.kind(*total) == Kind::Whole);
         }
@@ -162,28 +164,29 @@ fn gates(tape: &Tape, lives: &Lives, registers: &mut Registers) -> BTreeMap<usiz
     // For each region that is being read: where it starts, its cost, and what it uses.
     let (mut gates, mut open) = (BTreeMap::new(), vec![(0, 0, Uses::new())]);
     for (position, step) in tape.steps.iter().enumerate() {
-        if let Step::Enter(_) = step {
+        if let Operation::Enter(_) = step {
             open.push((position, 0, Uses::new()));
         }
         let Some((_, cost, used)) = open.last_mut() else { break };
         for var in tape.reads(step) {
-            let is_total =
-                matches!(step, Step::Note { days, mask, .. } if !days.contains(&var.into()) && *mask != var.into());
+            let is_total = matches!(step, Operation::Note { days, mask, .. } if !days.contains(&var.into()) && *mask != var.into());
             add_use(used, var, if is_total { Use::Noted } else { Use::Read });
         }
         used.extend(step.writes().map(|var| (var, Use::Written)));
         *cost += match step {
-            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. }
+            Operation::Compute { to, .. } | Operation::Update { to, .. } | Operation::Quotient { to, .. }
                 if !registers.varies[*to as usize] =>
             {
                 0
             }
-            Step::Compute { to, op, .. } | Step::Update { to, op, .. } => cost_of(*op, tape.kinds[*to as usize]),
-            Step::Seed { .. } | Step::Roll { .. } => DIE_COST,
-            Step::Quotient { .. } | Step::Note { .. } => 4,
-            Step::Check { .. } | Step::Enter(_) | Step::Leave(_) => 1,
+            Operation::Compute { to, op, .. } | Operation::Update { to, op, .. } => {
+                cost_of(*op, tape.kinds[*to as usize])
+            }
+            Operation::Seed { .. } | Operation::Roll { .. } => DIE_COST,
+            Operation::Quotient { .. } | Operation::Note { .. } => 4,
+            Operation::Check { .. } | Operation::Enter(_) | Operation::Leave(_) => 1,
         };
-        let Step::Leave(region) = step else { continue };
+        let Operation::Leave(region) = step else { continue };
         let (region, Some((start, cost, mut used))) = (&tape.regions[*region], open.pop()) else { break };
         used.retain(|var, _| !lives.is_within(*var, start, position));
         let (mut inputs, mut fresh) = (Vec::new(), Vec::new());

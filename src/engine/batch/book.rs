@@ -3,12 +3,13 @@
 //! A note has two days, and a career's totals as they stood on the first. Where the days lie in different periods, the
 //! totals are added to the earlier period and taken from the later, which leaves each period with its own gain.
 
-use super::frame::{BLOCK, Frame, Register, each_lane, one_by_one};
+use super::Calendar;
+use super::frame::{Frame, Register};
 use super::page::{Crossing, Page};
-use super::{Calendar, Column};
+use crate::lanes::{BLOCK, Column, each_lane, one_by_one};
 
 /// A note, as the machine runs it.
-pub struct Entry {
+pub struct Posting {
     pub days: [Register; 2],
     pub mask: Register,
     /// Each with the number of regions around the note that it stays outside of. Regions do not pack a total that they
@@ -17,7 +18,7 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-pub struct Book {
+pub struct YearBook {
     calendar: Calendar,
     accounts: usize,
     /// Each career's account.
@@ -31,11 +32,11 @@ pub struct Book {
     rows: [Vec<u32>; 2],
 }
 
-impl Book {
+impl YearBook {
     /// Has a total for each of `is_whole`.
     pub(super) fn new(is_whole: &[bool]) -> Self {
         let (wholes, reals): (Vec<usize>, Vec<usize>) = (0..is_whole.len()).partition(|total| is_whole[*total]);
-        Book { whole_pages: Page::for_totals(&wholes), real_pages: Page::for_totals(&reals), ..Book::default() }
+        YearBook { whole_pages: Page::for_totals(&wholes), real_pages: Page::for_totals(&reals), ..YearBook::default() }
     }
 
     /// Empties the book for a batch whose accounts have so many careers each, in order.
@@ -62,7 +63,7 @@ impl Book {
     }
 
     /// `depth_outside` tells how many narrowings are in force outside so many regions.
-    pub(super) fn enter(&mut self, entry: &Entry, frame: &Frame, depth_outside: impl Fn(usize) -> usize) {
+    pub(super) fn enter(&mut self, entry: &Posting, frame: &Frame, depth_outside: impl Fn(usize) -> usize) {
         let source = |(register, regions_out)| {
             let depth = depth_outside(regions_out);
             (frame.column(register, depth), depth)
@@ -97,7 +98,7 @@ impl Book {
         );
     }
 
-    fn list_crossing(&mut self, entry: &Entry, frame: &Frame) -> usize {
+    fn list_crossing(&mut self, entry: &Posting, frame: &Frame) -> usize {
         while self.lanes.len() <= frame.depth() {
             self.lanes.push(vec![0; self.days.len()]);
         }

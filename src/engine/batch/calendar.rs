@@ -2,8 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::frame::{Frame, Register, each_lane};
-use super::kernels::typed;
+use super::frame::{Frame, Register};
+use super::kernel::typed;
+use crate::lanes::each_lane;
 
 use crate::program::{Number, Op, SLACK};
 

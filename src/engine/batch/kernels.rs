@@ -2,46 +2,15 @@
 
 use bytemuck::Pod;
 
-use super::Vectors;
-use super::book::{Book, Entry};
-use super::frame::{BLOCK, Block, Frame, Register, Writer, each_lane};
+use super::book::Posting;
+use super::frame::{Block, Register, Writer};
+use super::kernel::{Context, Kernel, map, typed, unary};
 use super::lookups::look_up;
 use super::registers::Registers;
-use super::tape::{Kind, Step};
+use super::tape::{Kind, Operation};
+use crate::lanes::{BLOCK, Vectors, each_lane};
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
-
-pub struct Context {
-    pub frame: Frame,
-    pub failed: bool,
-    /// The regions that are under way, outermost first.
-    pub visits: Vec<Visit>,
-    pub book: Book,
-}
-
-pub struct Visit {
-    /// How many narrowings were in force when it began.
-    pub depth: usize,
-    /// The cycles spent on idle lanes since it last narrowed.
-    pub wasted: usize,
-}
-
-pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;
-
-/// Evaluates `$body` with `$type` standing for the number type of `$register`.
-macro_rules! typed {
-    ($register:expr, $type:ident => $body:expr) => {
-        if $register.width() == 4 {
-            type $type = i32;
-            $body
-        } else {
-            type $type = f64;
-            $body
-        }
-    };
-}
-
-pub(super) use typed;
 
 /// Evaluates `$body` with `$constant` set to `$op`, which must be among those listed, so that it folds away in the loop.
 macro_rules! specialised {
@@ -56,32 +25,6 @@ macro_rules! specialised {
     };
 }
 
-/// The shape of nearly every kernel: three columns in, one out. Operands that `lane` ignores are never loaded.
-fn map<A: Pod + Send + Sync, B: Pod + Send + Sync, C: Pod + Send + Sync, R: Pod + Send + Sync>(
-    [to, a, b, c]: [Register; 4],
-    lane: impl Fn(A, B, C) -> R + Send + Sync + 'static,
-) -> Kernel {
-    let (to, a, b, c) = (to.slot::<R>(), a.slot::<A>(), b.slot::<B>(), c.slot::<C>());
-    Box::new(move |Context { frame, .. }| {
-        frame.write(
-            #[inline(always)]
-            |frame| {
-                let (out, a, b, c) = (frame.cells_mut(to), frame.cells(a), frame.cells(b), frame.cells(c));
-                for block in frame.blocks(to.varies()) {
-                    let (a, b, c) = (a.get(block), b.get(block), c.get(block));
-                    out.set(
-                        block,
-                        each_lane(
-                            #[inline(always)]
-                            |index| lane(a[index], b[index], c[index]),
-                        ),
-                    );
-                }
-            },
-        );
-    })
-}
-
 /// A comparison within a mask.
 fn compare<A: Number + Pod, B: Number + Pod>(
     columns: [Register; 4],
@@ -94,28 +37,16 @@ fn compare<A: Number + Pod, B: Number + Pod>(
     )
 }
 
-pub fn unary<A: Pod + Send + Sync, R: Pod + Send + Sync>(
-    to: Register,
-    a: Register,
-    lane: impl Fn(A) -> R + Send + Sync + 'static,
-) -> Kernel {
-    map(
-        [to, a, a, a],
-        #[inline(always)]
-        move |a: A, _: A, _: A| lane(a),
-    )
-}
-
-pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
+pub fn choose(step: &Operation, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
     let tape = registers.tape;
     let mut number = |operand| registers.of(operand, tape.kind(operand));
     match *step {
-        Step::Compute { to, op: Op::Lookup(table), args: [key, ..] } => {
+        Operation::Compute { to, op: Op::Lookup(table), args: [key, ..] } => {
             let keys = key.var().map_or(Range::ANY, |key| tape.ranges[key as usize]);
             look_up(number(to.into()), number(key), keys, &program.tables[table as usize], vectors)
         }
-        Step::Compute { to, op, args } => compute(to, op, args, registers),
-        Step::Update { to, op, amount, mask } => {
+        Operation::Compute { to, op, args } => compute(to, op, args, registers),
+        Operation::Update { to, op, amount, mask } => {
             let amount = registers.of(amount, tape.kind(if amount.var().is_some() { amount } else { to.into() }));
             let columns = [registers.var(to), registers.var(to), amount, registers.of(mask, Kind::Whole)];
             specialised!(op, [Add, Sub, Mul, Min, Max], OP => match tape.kind(to.into()) {
@@ -123,16 +54,16 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
                 _ => typed!(amount, B => map(columns, #[inline(always)] |old: f64, amount: B, mask: i32| if mask != 0 { OP.apply(old, amount.to_f64(), 0.0) } else { old })),
             })
         }
-        Step::Quotient { to, value, offset, divisor } => {
+        Operation::Quotient { to, value, offset, divisor } => {
             quotient(number(to.into()), number(value.into()), tape.ranges[value as usize], offset, divisor)
         }
-        Step::Seed { stream, name } => unary(
+        Operation::Seed { stream, name } => unary(
             registers.var(stream),
             registers.var(CAREER),
             #[inline(always)]
             move |career| luck::stream(career, name),
         ),
-        Step::Roll { to, stream, ref dice, count, sides, mask } => {
+        Operation::Roll { to, stream, ref dice, count, sides, mask } => {
             let (to, stream, mask) = (
                 registers.var(to),
                 registers.var(stream),
@@ -156,8 +87,8 @@ pub fn choose(step: &Step, program: &Program, vectors: Vectors, registers: &mut 
                 _ => lane_by_lane(dice.clone(), [to, stream, count_register, sides], mask),
             }
         }
-        Step::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
-        Step::Note { .. } | Step::Enter(_) | Step::Leave(_) => {
+        Operation::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
+        Operation::Note { .. } | Operation::Enter(_) | Operation::Leave(_) => {
             unreachable!("this step depends on the regions, and so is assembled with them")
         }
     }
@@ -379,7 +310,7 @@ fn check(holds: Register, mask: Register) -> Kernel {
     })
 }
 
-pub fn note(entry: Entry) -> Kernel {
+pub fn note(entry: Posting) -> Kernel {
     Box::new(move |Context { frame, visits, book, .. }| {
         book.enter(&entry, frame, |regions| {
             visits.get(visits.len() - regions).map_or(frame.depth(), |visit| visit.depth)

@@ -2,9 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::Vectors;
-use super::frame::{BLOCK, Register, each_lane, one_by_one};
-use super::kernels::{Context, Kernel, typed, unary};
+use super::frame::Register;
+use super::kernel::{Context, Kernel, typed, unary};
+use crate::lanes::{BLOCK, Vectors, each_lane, one_by_one};
 use crate::program::{Number, Range, Steps};
 
 /// A table with whole keys becomes an array if it spans no more than this.

@@ -1,10 +1,11 @@
 //! Runs an executable on one batch, and decides as it goes which regions to skip and which to narrow.
 
+use super::YearBook;
 use super::assemble::{Executable, Gate, Instruction};
-use super::frame::{BLOCK, Frame, each_lane};
-use super::kernels::{Context, Visit};
-use super::{Book, Column, Vectors};
+use super::frame::Frame;
+use super::kernel::{Context, Visit};
 use crate::engine::Progress;
+use crate::lanes::{BLOCK, Column, Vectors, each_lane};
 use crate::program::luck::Luck;
 
 /// The cycles that it takes to move a block of lanes of one register, and to list the lanes of one block.
@@ -38,7 +39,12 @@ impl<'e> Machine<'e> {
         }
         Machine {
             executable,
-            context: Context { frame, failed: false, visits: Vec::new(), book: Book::new(&executable.whole_totals) },
+            context: Context {
+                frame,
+                failed: false,
+                visits: Vec::new(),
+                book: YearBook::new(&executable.whole_totals),
+            },
             rounds: 0,
         }
     }

@@ -15,6 +15,7 @@ mod assemble;
 mod book;
 mod calendar;
 mod frame;
+mod kernel;
 mod kernels;
 mod lookups;
 mod machine;
@@ -25,18 +26,16 @@ mod predicate;
 mod registers;
 mod tabulate;
 mod tape;
-mod vectors;
 
 use std::sync::OnceLock;
 
-pub use book::Book;
+pub use book::YearBook;
 pub use calendar::Calendar;
-pub use frame::{BLOCK, each_lane, one_by_one};
-pub use vectors::Vectors;
 
 use super::Progress;
 use super::single::Single;
 use crate::error::{Error, ErrorKind, Result};
+use crate::lanes::{BLOCK, Column, Vectors};
 use crate::program::luck::Luck;
 use crate::program::{Op, Operand, Program, Stmt, walk_mut};
 use assemble::Executable;
@@ -49,63 +48,6 @@ const COLUMN_BUDGET: usize = 16 << 20;
 /// The quick build assumes that a whole batch takes no more loop rounds than this. That saves counting them for each
 /// lane, and proves that most totals fit 32 bits.
 const QUICK_ROUNDS: u64 = 1 << 16;
-
-/// One output for each career of a batch.
-#[derive(Clone, Copy, Debug)]
-pub enum Column<'m> {
-    Same(f64),
-    Whole(&'m [i32]),
-    Real(&'m [f64]),
-}
-
-impl<'m> Column<'m> {
-    fn wholes(self) -> Option<&'m [i32]> {
-        if let Column::Whole(values) = self { Some(values) } else { None }
-    }
-
-    fn reals(self) -> Option<&'m [f64]> {
-        if let Column::Real(values) = self { Some(values) } else { None }
-    }
-
-    #[inline(always)]
-    pub fn at(self, lane: usize) -> f64 {
-        match self {
-            Column::Same(value) => value + 0.0,
-            Column::Whole(values) => values[lane].into(),
-            Column::Real(values) => values[lane] + 0.0,
-        }
-    }
-
-    /// Fills `out` with `combine` of this column's and `other`'s value in each of `count` careers.
-    pub fn zip_into(
-        self,
-        other: Column,
-        count: usize,
-        out: &mut Vec<f64>,
-        vectors: Vectors,
-        combine: impl Fn(f64, f64) -> f64,
-    ) {
-        out.resize(count, 0.0);
-        vectors.run(
-            #[inline(always)]
-            || {
-                self.update(out, |_, own| own);
-                other.update(out, combine);
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn update(self, out: &mut [f64], combine: impl Fn(f64, f64) -> f64) {
-        match self {
-            Column::Same(value) => out.iter_mut().for_each(|out| *out = combine(*out, value)),
-            Column::Whole(values) => {
-                out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, f64::from(*value)))
-            }
-            Column::Real(values) => out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
-        }
-    }
-}
 
 /// A program that is ready to run. Threads share it, and each runs it with a [`Runner`] of its own.
 pub struct Batch<'p> {
@@ -164,7 +106,13 @@ impl Runner<'_> {
     }
 
     /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
-    pub fn book(&mut self, first: u64, accounts: &[usize], calendar: Calendar, progress: &Progress) -> Result<&Book> {
+    pub fn book(
+        &mut self,
+        first: u64,
+        accounts: &[usize],
+        calendar: Calendar,
+        progress: &Progress,
+    ) -> Result<&YearBook> {
         self.run_after(
             |machine| machine.context.book.open(calendar, accounts),
             first,

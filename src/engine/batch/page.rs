@@ -1,7 +1,6 @@
 //! A page of a book: a few totals of one kind, which are fetched and added together.
 
-use super::Column;
-use super::frame::one_by_one;
+use crate::lanes::{Column, one_by_one};
 use crate::program::Number;
 
 /// The careers that enter a new period.
@@ -43,7 +42,7 @@ impl<T: Number, const N: usize> Page<T, N> {
         self.start = self.cells.as_ptr().addr().wrapping_neg() / size_of::<f64>() % N;
     }
 
-    /// As [`super::Book::gains`].
+    /// As [`super::YearBook::gains`].
     pub fn gains(&self, periods: usize, accounts: usize, visit: &mut impl FnMut(usize, usize, &[f64])) {
         let mut gains = vec![0.0; accounts];
         for (period, rows) in self.cells[self.start..].as_chunks::<N>().0.chunks(accounts).take(periods).enumerate() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::tape::{DIE_COST, Kind, Mask, Region, Step, Tape, cost_of};
+use super::tape::{DIE_COST, Kind, Mask, Operation, Region, Tape, cost_of};
 use crate::program::liveness::Liveness;
 use crate::program::{CAREER, Label, Op, Operand, Program, Range, Steps, Stmt, Var, VarSet, padded, walk};
 
@@ -101,9 +101,9 @@ impl Builder<'_> {
         }
     }
 
-    fn push(&mut self, step: Step) {
+    fn push(&mut self, step: Operation) {
         step.writes().for_each(|var| self.last_write[var as usize] = self.tape.steps.len() + 1);
-        if matches!(step, Step::Enter(_) | Step::Leave(_)) {
+        if matches!(step, Operation::Enter(_) | Operation::Leave(_)) {
             self.straight_from = self.tape.steps.len() + 1;
         }
         self.tape.steps.push(step);
@@ -118,7 +118,7 @@ impl Builder<'_> {
 
     fn compute(&mut self, kind: Kind, op: Op, args: &[Operand]) -> Var {
         let to = self.fresh(kind);
-        self.push(Step::Compute { to, op, args: padded(args) });
+        self.push(Operation::Compute { to, op, args: padded(args) });
         to
     }
 
@@ -133,7 +133,7 @@ impl Builder<'_> {
     /// How `operand` was just worked out, if a later step could do the same again and so fuse it.
     fn origin(&self, operand: Operand) -> Option<(Op, [Operand; 3])> {
         let written = self.last_write[operand.var()? as usize];
-        let Step::Compute { op, args, .. } =
+        let Operation::Compute { op, args, .. } =
             *self.tape.steps[self.straight_from..].get(written.checked_sub(self.straight_from + 1)?)?
         else {
             return None;
@@ -179,7 +179,7 @@ impl Builder<'_> {
         }
         let value = self.fresh(self.tape.kinds[to as usize]);
         write(self, value);
-        self.push(Step::Compute { to, op: Op::Select, args: [mask, value.into(), to.into()] });
+        self.push(Operation::Compute { to, op: Op::Select, args: [mask, value.into(), to.into()] });
     }
 
     fn set(&mut self, to: Var, op: Op, mut args: [Operand; 3], mask: Mask) {
@@ -188,11 +188,11 @@ impl Builder<'_> {
             Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max
                 if is_masked && args[0] == to.into() && (kind == Kind::Real || self.tape.kind(args[1]) == kind) =>
             {
-                return self.push(Step::Update { to, op, amount: args[1], mask });
+                return self.push(Operation::Update { to, op, amount: args[1], mask });
             }
             Op::Copy if is_masked => {
                 let value = self.converted(args[0], kind);
-                return self.push(Step::Compute { to, op: Op::Select, args: [mask, value, to.into()] });
+                return self.push(Operation::Compute { to, op: Op::Select, args: [mask, value, to.into()] });
             }
             Op::Select => {
                 args =
@@ -209,16 +209,16 @@ impl Builder<'_> {
         match self.quotient(op, args).filter(|_| kind == Kind::Whole) {
             Some((value, offset, divisor)) if op == Op::Mod => {
                 let quotient = self.fresh(kind);
-                self.push(Step::Quotient { to: quotient, value, offset, divisor });
+                self.push(Operation::Quotient { to: quotient, value, offset, divisor });
                 let multiple = self.compute(kind, Op::Mul, &[quotient.into(), divisor.into()]);
                 self.write(to, mask, |this, to| {
-                    this.push(Step::Compute { to, op: Op::Sub, args: padded(&[value.into(), multiple.into()]) })
+                    this.push(Operation::Compute { to, op: Op::Sub, args: padded(&[value.into(), multiple.into()]) })
                 });
             }
             Some((value, offset, divisor)) => {
-                self.write(to, mask, |this, to| this.push(Step::Quotient { to, value, offset, divisor }))
+                self.write(to, mask, |this, to| this.push(Operation::Quotient { to, value, offset, divisor }))
             }
-            None => self.write(to, mask, |this, to| this.push(Step::Compute { to, op, args })),
+            None => self.write(to, mask, |this, to| this.push(Operation::Compute { to, op, args })),
         }
     }
 
@@ -314,10 +314,10 @@ impl Builder<'_> {
         for region in regions.into_iter().rev() {
             let own = self.tape.regions[region].mask;
             if mask != Mask::ZERO && mask != own.into() {
-                self.push(Step::Compute { to: own, op: Op::Copy, args: padded(&[mask]) });
+                self.push(Operation::Compute { to: own, op: Op::Copy, args: padded(&[mask]) });
                 mask = own.into();
             }
-            self.push(Step::Leave(region));
+            self.push(Operation::Leave(region));
         }
         mask
     }
@@ -343,26 +343,26 @@ impl Builder<'_> {
             }
         }
         self.tape.regions.push(Region { mask, repeats, live_before, live_after });
-        self.push(Step::Enter(self.tape.regions.len() - 1));
+        self.push(Operation::Enter(self.tape.regions.len() - 1));
         self.tape.regions.len() - 1
     }
 
     fn statement(&mut self, stmt: &Stmt, mask: Mask) -> Mask {
         match *stmt {
             Stmt::Set { to, op, args } => self.set(to, op, args, mask),
-            Stmt::Seed { stream, name } => self.push(Step::Seed { stream, name }),
+            Stmt::Seed { stream, name } => self.push(Operation::Seed { stream, name }),
             Stmt::Roll { to, stream, ref dice, count, sides } => {
                 let advancing = self.protecting(stream, mask);
                 self.write(to, mask, |this, to| {
-                    this.push(Step::Roll { to, stream, dice: dice.clone(), count, sides, mask: advancing })
+                    this.push(Operation::Roll { to, stream, dice: dice.clone(), count, sides, mask: advancing })
                 });
             }
             Stmt::Check { holds, .. } => {
                 let holds = self.converted(holds, Kind::Whole);
-                self.push(Step::Check { holds, mask });
+                self.push(Operation::Check { holds, mask });
             }
             Stmt::Note { ref values, .. } => {
-                self.push(Step::Note { days: [values[0], values[1]], totals: values[2..].into(), mask })
+                self.push(Operation::Note { days: [values[0], values[1]], totals: values[2..].into(), mask })
             }
             Stmt::Exit { from, condition, .. } => {
                 // The mask that goes on for longer comes last, so that it can take the old one's column. After an `if`
@@ -388,8 +388,8 @@ impl Builder<'_> {
                         from == label || escapes.contains(&from)
                     });
                 let again = self.list(body, going.into());
-                self.push(Step::Compute { to: going, op: Op::Copy, args: padded(&[again]) });
-                self.push(Step::Leave(region));
+                self.push(Operation::Compute { to: going, op: Op::Copy, args: padded(&[again]) });
+                self.push(Operation::Leave(region));
                 return self.close(mask, Mask::ZERO);
             }
         }
@@ -401,7 +401,7 @@ impl Builder<'_> {
         self.open[index].has_waiting = true;
         match self.open[index] {
             Open { left: Operand::Var(left), pinned: true, .. } => {
-                self.push(Step::Compute { to: left, op: Op::Max, args: padded(&[left.into(), leaving]) })
+                self.push(Operation::Compute { to: left, op: Op::Max, args: padded(&[left.into(), leaving]) })
             }
             Open { left, .. } => self.open[index].left = self.either(left, leaving),
         }

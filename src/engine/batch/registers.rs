@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::frame::{Home, Register};
-use super::tape::{Kind, Step, Tape};
+use super::tape::{Kind, Operation, Tape};
 use crate::program::{CAREER, Operand, Var};
 
 /// Numbers the variables and constants that kernels use.
@@ -83,7 +83,9 @@ impl Lives {
             tape.reads(step).for_each(|var| touch(var, position));
             step.writes().for_each(|var| touch(var, position));
             // A roll reads its operands after it has begun to write, so its result cannot take one of their columns.
-            tape.reads(step).filter(|_| matches!(step, Step::Roll { .. })).for_each(|var| held.push((var, position)));
+            tape.reads(step)
+                .filter(|_| matches!(step, Operation::Roll { .. }))
+                .for_each(|var| held.push((var, position)));
         }
         outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.steps.len() + 2));
         let mut lives = Lives { spans: uses.clone(), uses };

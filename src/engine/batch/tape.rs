@@ -15,7 +15,7 @@ pub enum Kind {
 pub type Mask = Operand;
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Operation {
     /// A comparison is false outside the mask that is its third operand.
     Compute {
         to: Var,
@@ -76,7 +76,7 @@ pub struct Region {
 }
 
 pub struct Tape {
-    pub steps: Vec<Step>,
+    pub steps: Vec<Operation>,
     pub regions: Vec<Region>,
     pub kinds: Vec<Kind>,
     pub ranges: Vec<Range>,
@@ -84,12 +84,14 @@ pub struct Tape {
     pub first_added: Var,
 }
 
-impl Step {
+impl Operation {
     pub fn writes(&self) -> impl Iterator<Item = Var> {
         match *self {
-            Step::Compute { to, .. } | Step::Update { to, .. } | Step::Quotient { to, .. } => [Some(to), None],
-            Step::Seed { stream, .. } => [Some(stream), None],
-            Step::Roll { to, stream, .. } => [Some(to), Some(stream)],
+            Operation::Compute { to, .. } | Operation::Update { to, .. } | Operation::Quotient { to, .. } => {
+                [Some(to), None]
+            }
+            Operation::Seed { stream, .. } => [Some(stream), None],
+            Operation::Roll { to, stream, .. } => [Some(to), Some(stream)],
             _ => [None, None],
         }
         .into_iter()
@@ -98,17 +100,19 @@ impl Step {
 }
 
 impl Tape {
-    pub fn reads(&self, step: &Step) -> impl Iterator<Item = Var> {
+    pub fn reads(&self, step: &Operation) -> impl Iterator<Item = Var> {
         let none = Operand::ZERO;
         let (fixed, listed): ([Operand; 4], &[Operand]) = match *step {
-            Step::Compute { args: [a, b, c], .. } => ([a, b, c, none], &[]),
-            Step::Update { to, amount, mask, .. } => ([to.into(), amount, mask, none], &[]),
-            Step::Quotient { value, .. } => ([value.into(), none, none, none], &[]),
-            Step::Seed { .. } => ([CAREER.into(), none, none, none], &[]),
-            Step::Roll { stream, count, sides, mask, .. } => ([stream.into(), count, sides, mask], &[]),
-            Step::Check { holds, mask } => ([holds, mask, none, none], &[]),
-            Step::Note { days: [from, to], ref totals, mask } => ([from, to, mask, none], totals),
-            Step::Enter(region) | Step::Leave(region) => ([self.regions[region].mask.into(), none, none, none], &[]),
+            Operation::Compute { args: [a, b, c], .. } => ([a, b, c, none], &[]),
+            Operation::Update { to, amount, mask, .. } => ([to.into(), amount, mask, none], &[]),
+            Operation::Quotient { value, .. } => ([value.into(), none, none, none], &[]),
+            Operation::Seed { .. } => ([CAREER.into(), none, none, none], &[]),
+            Operation::Roll { stream, count, sides, mask, .. } => ([stream.into(), count, sides, mask], &[]),
+            Operation::Check { holds, mask } => ([holds, mask, none, none], &[]),
+            Operation::Note { days: [from, to], ref totals, mask } => ([from, to, mask, none], totals),
+            Operation::Enter(region) | Operation::Leave(region) => {
+                ([self.regions[region].mask.into(), none, none, none], &[])
+            }
         };
         fixed.into_iter().chain(listed.iter().copied()).filter_map(Operand::var)
     }
@@ -125,7 +129,7 @@ impl Tape {
     pub fn sweep(&mut self, outputs: &[Operand]) {
         let mut needed = vec![false; self.kinds.len()];
         outputs.iter().filter_map(|output| output.var()).for_each(|var| needed[var as usize] = true);
-        let is_needed = |step: &Step, needed: &[bool]| {
+        let is_needed = |step: &Operation, needed: &[bool]| {
             step.writes().next().is_none() || step.writes().any(|var| needed[var as usize])
         };
         let mut changed = true;
@@ -148,7 +152,7 @@ impl Tape {
                 .for_each(|var| uses[var as usize] = (position.min(uses[var as usize].0), position));
         }
         for position in 0..self.steps.len() {
-            let Step::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else {
+            let Operation::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else {
                 continue;
             };
             let (made, last_use) = uses[from as usize];
@@ -160,7 +164,8 @@ impl Tape {
             }
             let mut depth = 0;
             let is_free = self.steps[made + 1..position].iter().all(|step| {
-                depth += i32::from(matches!(step, Step::Enter(_))) - i32::from(matches!(step, Step::Leave(_)));
+                depth +=
+                    i32::from(matches!(step, Operation::Enter(_))) - i32::from(matches!(step, Operation::Leave(_)));
                 depth >= 0 && self.reads(step).chain(step.writes()).all(|var| var != to)
             });
             if is_free && depth == 0 {
@@ -168,19 +173,20 @@ impl Tape {
                 uses[to as usize].0 = uses[to as usize].0.min(made);
             }
         }
-        self.steps
-            .retain(|step| !matches!(step, Step::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)));
+        self.steps.retain(
+            |step| !matches!(step, Operation::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)),
+        );
     }
 
     fn rename(&mut self, step: usize, from: Var, to: Var) {
         let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.steps[step] {
-            Step::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
-            Step::Update { mask, .. }
-            | Step::Roll { mask, .. }
-            | Step::Check { mask, .. }
-            | Step::Note { mask, .. } => (None, vec![mask]),
-            Step::Enter(region) => (Some(&mut self.regions[*region].mask), Vec::new()),
-            Step::Quotient { .. } | Step::Seed { .. } | Step::Leave(_) => return,
+            Operation::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
+            Operation::Update { mask, .. }
+            | Operation::Roll { mask, .. }
+            | Operation::Check { mask, .. }
+            | Operation::Note { mask, .. } => (None, vec![mask]),
+            Operation::Enter(region) => (Some(&mut self.regions[*region].mask), Vec::new()),
+            Operation::Quotient { .. } | Operation::Seed { .. } | Operation::Leave(_) => return,
         };
         written.into_iter().filter(|var| **var == from).for_each(|var| *var = to);
         read.into_iter().filter(|operand| **operand == from.into()).for_each(|operand| *operand = to.into());

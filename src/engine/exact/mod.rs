@@ -15,7 +15,7 @@ mod tail;
 
 use super::Progress;
 use super::flat::Flat;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::program::Program;
 use solver::{Halt, Pass, Solver};
 
@@ -86,7 +86,8 @@ pub struct Solution {
 
 fn too_big(cause: &str) -> Error {
     Error::of_kind(ErrorKind::TooBigToSolve, format!("too big to solve exactly: {cause}"))
-        .hint("drop --exact to sample instead; --precision 0.1% gets close")
+        .remedy(Remedy::Omit { field: "exact", to: "to sample instead".into() })
+        .remedy(Remedy::give("precision", "0.1%", "to get close"))
 }
 
 fn too_much_work() -> Error {

@@ -5,7 +5,7 @@
 
 use super::solver::{Halt, Pass};
 use super::{Effort, Odds, Problem, Solution};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::program::{Operand, ranges};
 
 pub const USUAL_DEPTH: f64 = 1e-19;
@@ -201,10 +201,13 @@ impl Ladder {
         let where_to_look = "look for a cost that grows with each retry";
         if descent != Descent::Stopped && self.finite_outputs().any(|output| self.diverges(output)) {
             return Error::new("a mean diverges: ever rarer careers run up ever larger totals, so it is infinite")
-                .hint(format!("{where_to_look}; without --exact, the percentiles are still sound"));
+                .hint(where_to_look)
+                .remedy(Remedy::Omit { field: "exact", to: "for percentiles, which are still sound".into() });
         }
         let unknown = "the exact mean is unknown: it had not settled by the rarest careers that can be followed";
-        Error::unknown_mean(unknown).hint(format!("{where_to_look}, or drop --exact to sample"))
+        Error::unknown_mean(unknown)
+            .hint(where_to_look)
+            .remedy(Remedy::Omit { field: "exact", to: "to sample instead".into() })
     }
 }
 

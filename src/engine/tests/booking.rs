@@ -3,9 +3,10 @@
 use super::{Size, check, programs, scenario};
 use crate::compile::{Purpose, compile, lower};
 use crate::engine::Progress;
-use crate::engine::batch::{Batch, Calendar, Vectors};
+use crate::engine::batch::{Batch, Calendar};
 use crate::engine::flat::Register;
 use crate::engine::single::{Single, Witness};
+use crate::lanes::Vectors;
 use crate::program::SLACK;
 use crate::program::luck::Luck;
 use crate::scenario::{Scenario, shipped_scenarios};
@@ -35,7 +36,7 @@ impl Witness for Clerk {
 fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) -> bool {
     let scenario = Scenario { days: Some(PERIODS as f64 * days_in_period), ..scenario.clone() };
     let [plain, optimized] = [lower, compile].map(|build| build(&scenario, Purpose::Yearly).unwrap());
-    let names: Vec<&str> = plain.layout.yearly().map(|metric| metric.name.as_str()).collect();
+    let names: Vec<&str> = plain.layout.yearly().map(|total| total.metric.name.as_str()).collect();
     let (single, mut careers, mut expected) = (Single::new(&plain.program, Luck::new(5)), 1.., Vec::new());
     for people in ACCOUNTS {
         let mut clerk =
@@ -53,7 +54,7 @@ fn assert_book_agrees(scenario: &Scenario, days_in_period: f64) -> bool {
         for (account, expected) in expected.iter().enumerate() {
             let mut found = vec![Vec::new(); names.len()];
             book.gains(|total, _, gains| {
-                let name = &optimized.noted().nth(total).unwrap().name;
+                let name = &optimized.noted().nth(total).unwrap().metric.name;
                 found[names.iter().position(|known| known == name).unwrap()].push(gains[account]);
             });
             for ((name, found), expected) in names.iter().zip(found).zip(expected) {

@@ -6,23 +6,23 @@ mod tails;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
 
 use super::Progress;
-use super::batch::{Batch, Vectors};
+use super::batch::Batch;
 use super::exact::{self, Effort};
 use super::flat::{Flat, Stop};
 use super::single::Single;
 use crate::compile::{Purpose, compile, lower};
+use crate::lanes::Vectors;
 use crate::lang::Shelf;
 use crate::program::Program;
 use crate::program::dice::Dice;
 use crate::program::luck::Luck;
 use crate::scenario::{Scenario, shipped_scenarios};
-use crate::study::replay::{Pick, replay};
+
 use crate::testing::config;
 use programs::Size;
 
@@ -40,7 +40,7 @@ fn check<T: std::fmt::Debug>(
 }
 
 fn scenario((rulebook, plan): &(String, String)) -> Scenario {
-    let shelf = Shelf::Bundle(Arc::new([("game".to_owned(), rulebook.clone())].into()));
+    let shelf = Shelf::of_rulebooks([("game".to_owned(), rulebook.clone())].into());
     let source = crate::error::Source::new("test.toml", format!("rules = [\"game\"]\n{plan}"));
     let scenario = Scenario::parse(&source, &shelf).unwrap_or_else(|error| panic!("{}", error.render(false)));
     Scenario { max_rounds: 5_000, ..scenario }
@@ -212,25 +212,6 @@ fn pools_are_counted_right() {
         prop_assert!(distance(listed, solution.outputs.remove(0).points.unwrap().into_iter()) < 1e-9);
         Ok(true)
     });
-}
-
-proptest! {
-    #![proptest_config(config(300))]
-
-    #[test]
-    fn a_journal_ends_on_the_totals_of_the_batch(which in any::<prop::sample::Index>(), career in 1..1_000_000_000_000_u64, seed in any::<u64>()) {
-        let scenarios: Vec<Scenario> = shipped_scenarios().filter_map(|(name, _)| Scenario::open(name).ok()).collect();
-        let scenario = Scenario { seed, ..which.get(&scenarios).clone() };
-        let journal = replay(&scenario, &Pick::Number(career), &Progress::default()).unwrap();
-        let compiled = compile(&scenario, Purpose::Sample).unwrap();
-        let batch = Batch::new(&compiled.program, Luck::new(seed), Vectors::available()[0]);
-        let (mut runner, lane) = (batch.runner(128), (career - 1) % 128);
-        let finished = runner.run(career - lane, 128, &Progress::default()).unwrap();
-        let totals: Vec<(String, f64)> = compiled.layout.metrics.iter().map(|metric| (metric.name.clone(), finished.output(metric.output).at(lane as usize))).collect();
-        let last = journal.entries.last().unwrap();
-        prop_assert_eq!((last.gold, last.days), (totals[0].1, totals[1].1));
-        prop_assert_eq!(journal.totals.unwrap(), totals);
-    }
 }
 
 #[test]

@@ -5,23 +5,26 @@ use std::sync::Arc;
 use super::Parser;
 use super::token::Token;
 use crate::error::{Result, Source};
-use crate::lang::ast::{Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Row, Rulebook, Use};
+use crate::lang::ast::{
+    Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Role, RoleLine, Row, Rulebook, Use,
+};
 
 use crate::lang::commas::{grouped_number, thousands_error};
 
 pub fn rulebook(name: &str, source: Arc<Source>) -> Result<Rulebook> {
     let mut parser = Parser::new(&source, 0);
-    let (mut uses, mut declarations) = (Vec::new(), Vec::new());
+    let (mut uses, mut declarations, mut roles) = (Vec::new(), Vec::new(), Vec::new());
     loop {
         parser.skip_lines();
         match parser.peek().0 {
             Token::End => break,
             Token::Word("use") => uses.push(parser.use_line()?),
+            Token::Word("role") => roles.push(parser.role_line()?),
             _ => declarations.push(parser.declaration()?),
         }
         parser.end_of_line()?;
     }
-    Ok(Rulebook { name: name.into(), doc: opening_doc(&source.text), source, uses, declarations })
+    Ok(Rulebook { name: name.into(), doc: opening_doc(&source.text), source, uses, declarations, roles })
 }
 
 /// The `##` lines that open a file, if a blank line sets them apart from the first declaration.
@@ -62,13 +65,38 @@ impl Parser<'_> {
         Ok(Use { target, span: self.since(start) })
     }
 
+    fn role_line(&mut self) -> Result<RoleLine> {
+        let start = self.advance();
+        let word = self.name("a role, such as `item`")?;
+        let Some((_, role)) = Role::ALL.into_iter().find(|(name, _)| *name == word.text) else {
+            return Err(self
+                .error(word.span, format!("there is no role `{}`", word.text))
+                .suggest(&word.text, Role::ALL.map(|(name, _)| name)));
+        };
+        let mut unit = String::new();
+        if role == Role::Unit {
+            match self.quoted()?.as_slice() {
+                [Piece::Words(words)] if !words.trim().is_empty() => unit = words.trim().into(),
+                _ => return Err(self.error(self.since(start), "a unit is a word in quotes, such as \"crowns\"")),
+            }
+        }
+        self.expect("=")?;
+        let names = self.names(",")?;
+        if let [_, second, ..] = &names[..]
+            && role.is_single()
+        {
+            return Err(self.error(second.span, format!("only one name can have the role `{}`", word.text)));
+        }
+        Ok(RoleLine { role, unit, names })
+    }
+
     fn declaration(&mut self) -> Result<Declaration> {
         let doc = self.doc();
         let start = self.peek().1;
         let replaces = self.eat("replace");
         let Some(kind) = Kind::ALL.into_iter().find(|kind| self.eat(kind.keyword())) else {
             let typed = self.peek().1;
-            let starts = Kind::ALL.map(Kind::keyword).into_iter().chain(["use", "replace"]);
+            let starts = Kind::ALL.map(Kind::keyword).into_iter().chain(["use", "replace", "role"]);
             return Err(self.unexpected("a declaration").suggest(self.source.slice(typed), starts));
         };
         if replaces && matches!(kind, Kind::State | Kind::Ledger | Kind::Choice) {

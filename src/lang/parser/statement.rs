@@ -58,7 +58,13 @@ impl Parser<'_> {
                 StatementKind::Return(None)
             }
             "return" => StatementKind::Return(Some(self.expression()?)),
-            "end" => StatementKind::End(self.expression()?),
+            "end" => {
+                let outcome = self.expression()?;
+                if let ExprKind::Name(reference) = &outcome.kind {
+                    self.usage.outcomes.push(reference.name.clone());
+                }
+                StatementKind::End(outcome)
+            }
             "require" => {
                 let condition = self.expression()?;
                 if !self.eat(",") {

@@ -1,6 +1,6 @@
 //! Lists the lanes that a mask picks, which is the one job that compilers do not vectorise by themselves.
 
-use crate::engine::batch::Vectors;
+use crate::lanes::Vectors;
 
 /// Writes the numbers of the picked lanes to `list`, which has a block to spare, and returns how many there are.
 #[inline(always)]

@@ -1,0 +1,83 @@
+//! `replay`: one career, roll by roll.
+
+mod journal;
+mod report;
+mod search;
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::{ANY_COUNT, refusal};
+use super::{Question, Target, Work};
+use crate::error::{Error, Origin, Result};
+use crate::lang::Shelf;
+use crate::scenario::bounds;
+use crate::study::run::check_scenario;
+use search::Wanted;
+
+/// Tells one career as a dated journal. At most one field says which; an empty metric is the money.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default)]
+pub struct Replay {
+    /// Whose career
+    #[serde(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub target: Target,
+    /// The career with this number, counted from 1 (default: 1)
+    #[cfg_attr(feature = "cli", arg(long, group = "pick", value_name = "N", value_parser = ANY_COUNT.parser()))]
+    pub career: Option<u64>,
+    /// The career that did worst by this metric (default: gold)
+    #[cfg_attr(feature = "cli", arg(long, group = "pick", value_name = "METRIC", num_args = 0..=1, default_missing_value = ""))]
+    pub worst: Option<String>,
+    /// The career that did best by it
+    #[cfg_attr(feature = "cli", arg(long, group = "pick", value_name = "METRIC", num_args = 0..=1, default_missing_value = ""))]
+    pub best: Option<String>,
+    /// A career in the middle
+    #[cfg_attr(feature = "cli", arg(long, group = "pick", value_name = "METRIC", num_args = 0..=1, default_missing_value = ""))]
+    pub median: Option<String>,
+    /// The first career in a range, or else the nearest, as in gold=5000..6000
+    #[cfg_attr(feature = "cli", arg(long, group = "pick", value_name = "METRIC=LOW..HIGH"))]
+    pub within: Option<String>,
+}
+
+impl Replay {
+    /// The metric to search by and what is wanted of it, if the career is not given by its number.
+    fn search(&self) -> Result<Option<(String, Wanted)>> {
+        let mut searches = Vec::new();
+        for (metric, wanted) in
+            [(&self.worst, Wanted::Worst), (&self.best, Wanted::Best), (&self.median, Wanted::Median)]
+        {
+            if let Some(metric) = metric {
+                searches.push((metric.clone(), wanted));
+            }
+        }
+        if let Some(text) = &self.within {
+            let (metric, range) =
+                text.rsplit_once('=').ok_or_else(|| refusal("within", text, "write METRIC=LOW..HIGH"))?;
+            let (low, high, _) = bounds(&Origin::Field("within"), metric, range)?;
+            searches.push((metric.trim().into(), Wanted::Within(low, high)));
+        }
+        if searches.len() + usize::from(self.career.is_some()) > 1 {
+            return Err(Error::new("a replay takes only one of `career`, `worst`, `best`, `median` and `within`"));
+        }
+        Ok(searches.pop())
+    }
+}
+
+impl Question for Replay {
+    const FILES: &'static [&'static str] = &["journal.csv"];
+
+    fn prepare(self, shelf: &Shelf) -> Result<Work> {
+        let scenario = self.target.open(shelf)?.scenario;
+        let number = ANY_COUNT.check("career", self.career)?.unwrap_or(1);
+        let search = self.search()?;
+        Ok(Box::new(move |watcher| {
+            check_scenario(&scenario)?;
+            let career = match search {
+                Some((metric, wanted)) => search::find(&scenario, &metric, wanted, watcher.progress)?,
+                None => number,
+            };
+            Ok(report::report(&scenario, journal::write(&scenario, career)?))
+        }))
+    }
+}

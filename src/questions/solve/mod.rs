@@ -1,0 +1,45 @@
+//! `solve`: the value of a setting at which a metric meets a goal.
+
+mod report;
+mod search;
+mod study;
+mod trials;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Question, Subject, Work};
+use crate::error::Result;
+use crate::lang::Shelf;
+
+/// Finds the value of a setting at which a metric meets a goal.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default)]
+pub struct Solve {
+    /// What to run
+    #[serde(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub subject: Subject,
+    /// The setting to find
+    #[serde(rename = "for")]
+    #[cfg_attr(feature = "cli", arg(long = "for", value_name = "NAME"))]
+    pub setting: String,
+    /// What it is to bring about, as in wand.gold_per_success=6000
+    #[cfg_attr(feature = "cli", arg(long, value_name = "METRIC=VALUE"))]
+    pub goal: String,
+    /// Where to look, as in 0%..100% (default: what the setting accepts)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "LOW..HIGH", allow_hyphen_values = true))]
+    pub between: Option<String>,
+}
+
+impl Question for Solve {
+    const FILES: &'static [&'static str] = &["solve.csv", "search"];
+
+    fn prepare(self, shelf: &Shelf) -> Result<Work> {
+        let base = self.subject.open(shelf)?;
+        Ok(Box::new(move |watcher| {
+            let solved = study::solve(&base, &self.setting, &self.goal, self.between.as_deref(), watcher.progress)?;
+            Ok(report::report(&solved))
+        }))
+    }
+}

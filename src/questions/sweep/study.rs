@@ -1,0 +1,105 @@
+//! Runs the cells of a sweep.
+
+use rayon::prelude::*;
+
+use crate::compile::{Compiled, Layout, compile};
+use crate::engine::Progress;
+use crate::engine::exact::Effort;
+use crate::error::{Error, Note, Result};
+use crate::metric::Key;
+use crate::scenario::{Combination, Method, Over, Record, Scenario};
+use crate::stats::{Estimate, Summary, SummaryRow};
+use crate::study::Measure;
+use crate::study::run::{check_scenario, purpose, sample, solve, unread_settings};
+
+/// A long sweep compiles several cells in a row, which is a third quicker than with a run between them emptying the caches.
+const MOST_AT_ONCE: usize = 16;
+const CELLS_FOR_EACH_AT_ONCE: usize = 64;
+
+pub struct Swept {
+    pub base: Record,
+    pub overs: Vec<Over>,
+    /// What is charted.
+    pub measures: Vec<Measure>,
+    pub cells: Vec<(Combination, Result<CellResult>)>,
+    pub notes: Vec<Note>,
+}
+
+pub struct CellResult {
+    pub rows: Vec<SummaryRow>,
+    /// The steps that are unable here, which makes it another plan than in the other cells.
+    pub inability: Option<String>,
+    /// One for each measure.
+    pub readings: Vec<Option<Reading>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub estimate: Estimate,
+    /// The range that nine careers in ten are in.
+    pub band: Option<(f64, f64)>,
+}
+
+/// With no `metrics`, the table has every row of the summary; otherwise only theirs.
+pub fn sweep(base: Record, overs: Vec<Over>, metrics: &[String], progress: &Progress) -> Result<Swept> {
+    let Record { scenario, method } = &base;
+    check_scenario(scenario)?;
+    let combinations = Over::combinations(scenario, &overs)?;
+    let prepare = |combination: &Combination| -> Result<(Scenario, Compiled)> {
+        let scenario = scenario.at(&overs, combination)?;
+        let compiled = compile(&scenario, purpose(method))?;
+        Ok((scenario, compiled))
+    };
+    // Mistakes show at the corners, and are refused before any time is spent.
+    let (first, last) = (prepare(&combinations[0])?, prepare(&combinations[combinations.len() - 1])?);
+    let measures = charted(metrics, &[&first.1.layout, &last.1.layout])?;
+    let is_wanted = |key: &Key| metrics.is_empty() || measures.iter().any(|measure| measure.key() == key);
+    let run = |prepared: Result<(Scenario, Compiled)>| {
+        let (scenario, compiled) = prepared?;
+        let summary = match method {
+            Method::Exact => {
+                solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1))
+            }
+            _ => sample(&scenario, &compiled, scenario.careers, progress, |_| false),
+        };
+        match summary {
+            Err(error) if !error.is_local() => Err(error),
+            summary => Ok(summary.and_then(|summary| CellResult::of(&summary, &measures, is_wanted))),
+        }
+    };
+    let work = if *method == Method::Exact { 1 } else { scenario.careers };
+    progress.expect(work.saturating_mul(combinations.len() as u64));
+    let at_once = (combinations.len() / CELLS_FOR_EACH_AT_ONCE).clamp(1, MOST_AT_ONCE);
+    let prepared = combinations.par_chunks(at_once).flat_map_iter(|some| some.iter().map(prepare).collect::<Vec<_>>());
+    let results = prepared.map(run).collect::<Result<Vec<_>>>()?;
+    let mut notes = unread_settings(&first.0, &first.1);
+    let at_the_end = unread_settings(&last.0, &last.1);
+    notes.retain(|note| at_the_end.iter().any(|other| other.cause() == note.cause()));
+    Ok(Swept { base, overs, measures, cells: combinations.into_iter().zip(results).collect(), notes })
+}
+
+fn charted(metrics: &[String], layouts: &[&Layout]) -> Result<Vec<Measure>> {
+    if !metrics.is_empty() {
+        return Measure::all_named(metrics, layouts);
+    }
+    let headline = |key: &Key| layouts.iter().find_map(|layout| layout.metric(key)).map(Measure::mean_of);
+    Ok(Key::HEADLINES.iter().filter_map(headline).collect())
+}
+
+impl CellResult {
+    fn of(summary: &Summary, measures: &[Measure], is_wanted: impl Fn(&Key) -> bool) -> Result<Self> {
+        if let Some(reason) = summary.why_nothing_happened() {
+            return Err(Error::new(reason));
+        }
+        let reading = |measure: &Measure| {
+            let figure = summary.figure(measure.key()).filter(|_| measure.percentile.is_none());
+            let band = figure.and_then(|figure| figure.percentile(0.05).zip(figure.percentile(0.95)));
+            Some(Reading { estimate: measure.of(summary)?, band })
+        };
+        Ok(CellResult {
+            rows: summary.figures.iter().filter(|figure| is_wanted(&figure.metric.key)).map(SummaryRow::of).collect(),
+            inability: summary.inability(),
+            readings: measures.iter().map(reading).collect(),
+        })
+    }
+}
