@@ -1,6 +1,14 @@
-//! What the property tests share.
+//! What the unit tests share.
 
 use proptest::test_runner::{Config, RngSeed};
+
+use crate::compile::{Purpose, lower};
+use crate::error::Source;
+use crate::lang::Shelf;
+use crate::metric::Key;
+use crate::program::Program;
+use crate::program::liveness::Liveness;
+use crate::scenario::Scenario;
 
 /// Seeded, so that a failure repeats. `PROPTEST_CASES` asks for a longer search, which takes a fresh seed and prints it;
 /// `PROPTEST_RNG_SEED` repeats that one.
@@ -16,4 +24,35 @@ pub fn config(cases: u32) -> Config {
         max_shrink_iters: 3000,
         ..Config::default()
     }
+}
+
+/// A scenario of this plan, on one rulebook.
+pub fn scenario(rulebook: &str, plan: &str) -> Scenario {
+    let shelf = Shelf::of_rulebooks([("game".to_owned(), rulebook.to_owned())].into());
+    let source = Source::new("test.toml", format!("rules = [\"game\"]\n{plan}"));
+    Scenario::parse(&source, &shelf).unwrap_or_else(|error| panic!("{}", error.render(false)))
+}
+
+/// One try of the activity `act`, before any pass, with the money as its only output.
+pub fn lowered(rulebook: &str) -> Program {
+    let compiled = lower(&scenario(rulebook, "[[plan]]\ndo = \"act\""), Purpose::Sample).unwrap();
+    let money = compiled.program.outputs[compiled.layout.total(&Key::MONEY).unwrap().output];
+    let mut program = Program { outputs: vec![money], ..compiled.program };
+    Liveness::prune(&mut program);
+    program
+}
+
+/// As [`lowered`], once it is optimised.
+pub fn optimized(rulebook: &str) -> Program {
+    let mut program = lowered(rulebook);
+    crate::compile::shrink(&mut program);
+    program
+}
+
+/// For a snapshot of what a pass does. `INSTA_UPDATE=always cargo test` rewrites the snapshots.
+pub fn before_and_after(mut program: Program, pass: impl FnOnce(&mut Program)) -> String {
+    let before = program.to_string();
+    pass(&mut program);
+    assert_ne!(before, program.to_string(), "the pass did nothing");
+    format!("# before\n{before}\n# after\n{program}")
 }

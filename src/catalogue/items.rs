@@ -173,10 +173,10 @@ impl Reading {
     fn vocabulary(&self) -> Result<Vocabulary<'_>> {
         let mut inputs: Vec<&str> = Vec::new();
         for (param, _) in self.recipes.all.iter().flat_map(|recipe| recipe.step_inputs(0)) {
-            inputs.extend(
-                (!inputs.contains(&param.name.text.as_str()) && !param.name.text.starts_with('_'))
-                    .then_some(param.name.text.as_str()),
-            );
+            let name = param.name.text.as_str();
+            if !inputs.contains(&name) && !name.starts_with('_') {
+                inputs.push(name);
+            }
         }
         let mut mapped = Vec::new();
         for text in &self.columns {

@@ -74,7 +74,9 @@ impl Sheet {
                 ))
                 .hint("put the whole cell in quotes, and double the quotes inside it"));
             }
-            rows.extend(row.cells.iter().any(|cell| !cell.is_empty()).then_some(row));
+            if row.cells.iter().any(|cell| !cell.is_empty()) {
+                rows.push(row);
+            }
             if rows.len() > MAX_ROWS + MOST_TITLE_ROWS {
                 return Err(too_many_rows(name));
             }

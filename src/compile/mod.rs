@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use layout::{Layout, OutcomeLayout, Ratio, Reported, StepLayout};
 pub use lower::{lower, outcomes_of, takes_list, verify};
 pub use optimize::rotate;
+#[cfg(test)]
+pub use optimize::shrink;
 
 use crate::error::Result;
 use crate::lang::ItemId;
@@ -30,7 +32,7 @@ pub enum Purpose {
 
 /// What a journal makes of a note. Its values are `days`, `gold`, and then one for each gap between the words.
 #[derive(Clone, Debug)]
-pub struct Line {
+pub struct Narration {
     pub step: Option<usize>,
     pub words: Vec<String>,
     pub shown: Vec<Shown>,
@@ -49,7 +51,7 @@ pub enum Shown {
 pub struct Compiled {
     pub program: Program,
     pub layout: Layout,
-    pub lines: Vec<Line>,
+    pub lines: Vec<Narration>,
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
     /// Those that it mentions only behind a condition that settings rule out, with that condition.

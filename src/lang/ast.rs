@@ -141,7 +141,7 @@ pub enum Body {
     Empty,
     Value(Expr),
     Choices(Vec<Name>),
-    Rows(Vec<Row>),
+    Rows(Vec<TableRow>),
     Statements(Vec<Statement>),
 }
 
@@ -183,7 +183,7 @@ pub enum AcceptsKind {
 }
 
 #[derive(Debug)]
-pub struct Row {
+pub struct TableRow {
     pub key: Key,
     pub span: Span,
     pub value: Expr,

@@ -7,6 +7,7 @@ pub mod dice;
 pub mod liveness;
 pub mod luck;
 mod op;
+pub mod print;
 mod range;
 mod ranges;
 mod steps;

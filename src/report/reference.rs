@@ -58,17 +58,17 @@ pub fn accepted(library: &Library, accepts: Option<(&Accepts, Version)>) -> Stri
     }
 }
 
-struct Page<'l> {
+struct Reference<'l> {
     library: &'l Library,
     report: Report,
     table: Table,
 }
 
-impl<'l> Page<'l> {
+impl<'l> Reference<'l> {
     fn new(library: &'l Library, title: &str, doc: &str) -> Self {
         let mut report = Report::new(title, "");
         report.blocks.extend(doc.split("\n\n").filter(|text| !text.is_empty()).map(|text| Block::Text(text.into())));
-        Page { library, report, table: Table::new("rules", COLUMNS) }
+        Reference { library, report, table: Table::new("rules", COLUMNS) }
     }
 
     /// A grid of `[name, default, accepts, about]` rows, without the columns that are empty throughout.
@@ -156,7 +156,7 @@ impl<'l> Page<'l> {
 
 pub fn rulebook(scenario: &Scenario, book: BookId) -> Result<Report> {
     let (library, parsed) = (&*scenario.library, scenario.library.book(book));
-    let mut page = Page::new(library, &parsed.name, &parsed.doc);
+    let mut page = Reference::new(library, &parsed.name, &parsed.doc);
     let mut versions: Vec<Version> = Kind::ALL
         .into_iter()
         .flat_map(|kind| library.items(kind))
@@ -193,7 +193,7 @@ pub fn rulebook(scenario: &Scenario, book: BookId) -> Result<Report> {
 /// One activity, with the rules and states that it can read.
 pub fn activity(scenario: &Scenario, activity: ItemId) -> Result<Report> {
     let library = &*scenario.library;
-    let mut page = Page::new(library, &library.qualified(activity), &library.latest(activity).declaration.doc);
+    let mut page = Reference::new(library, &library.qualified(activity), &library.latest(activity).declaration.doc);
     let reads = page.activity(scenario, activity)?;
     page.settings(&reads.into_iter().map(|item| library.latest(item)).collect::<Vec<_>>());
     Ok(page.finish())

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::form::form;
 use super::settings::{Own, SCENARIO_FILE, Settings};
 use super::views::{Asking, View};
-use super::wording::Page;
+use super::wording::OnThePage;
 use crate::engine::Progress;
 use crate::error::{Error, ErrorKind, Note, Result};
 use crate::questions::Partial;
@@ -57,7 +57,9 @@ impl Message {
         let files = match self.download {
             None => return shown(&self.report(own, progress, Some(send))?, true),
             Some(Download::Scenario) => scenario_files(&self.settings.open(own)?.1),
-            Some(Download::Report) => vec![("report.html".into(), self.report(own, progress, None)?.to_html(&Page)?)],
+            Some(Download::Report) => {
+                vec![("report.html".into(), self.report(own, progress, None)?.to_html(&OnThePage)?)]
+            }
             Some(Download::Tables) => {
                 let mut files = Vec::new();
                 for table in self.report(own, progress, None)?.tables() {
@@ -93,7 +95,7 @@ impl Message {
         }
         report.command = typed.command_line(Shell::of_user());
         if let Some(failure) = report.failure.take() {
-            report.notes.push(Note::new(failure.brief_in(&Page)));
+            report.notes.push(Note::new(failure.brief_in(&OnThePage)));
         }
         Ok(report)
     }
@@ -107,7 +109,7 @@ fn scenario_files(scenario: &Scenario) -> Vec<(String, String)> {
 
 /// The message, and the field or the stretch of a rulebook that it is about. Positions count as JavaScript does.
 fn mistake(error: &Error) -> Value {
-    let message = error.brief_in(&Page);
+    let message = error.brief_in(&OnThePage);
     let Some(place) = error.place() else { return json!({ "message": message }) };
     let [start, end] = [place.span.start, place.span.end].map(|byte| place.source.text[..byte].encode_utf16().count());
     let book = place.source.name().strip_suffix(".rules").filter(|_| place.source.setting.is_none());
@@ -126,7 +128,7 @@ fn shown(report: &Report, done: bool) -> Result<Value> {
         }
     }
     let Report { title, subtitle, command, career, .. } = report;
-    let html = report.to_html_body(&Page)?;
+    let html = report.to_html_body(&OnThePage)?;
     Ok(
         json!({ "title": title, "subtitle": subtitle, "html": html, "bars": bars, "command": command, "career": career, "done": done }),
     )

@@ -2,9 +2,9 @@
 
 use crate::error::{Remedy, Wording};
 
-pub struct Page;
+pub struct OnThePage;
 
-impl Wording for Page {
+impl Wording for OnThePage {
     fn field(&self, _: &str) -> String {
         "the form".into()
     }

@@ -2,7 +2,7 @@
 
 use super::builtin::BUILTINS;
 use super::value::{Join, List, Type, Value};
-use super::{Frame, Lowerer};
+use super::{Inlining, Lowerer};
 use crate::error::{Place, Result, Span};
 use crate::lang::ast::{Argument, Body, Expr, Kind, Param, Reference};
 use crate::lang::{Formula, ItemId, Scope, Symbol, Version};
@@ -222,7 +222,7 @@ impl<'s> Lowerer<'s> {
         earlier: &[(&'s str, Value)],
     ) -> Result<Value> {
         let choices = self.choices_of(param, owner)?;
-        let mut frame = Frame::new(
+        let mut frame = Inlining::new(
             Scope::Book(owner.book),
             owner.source,
             &owner.declaration.usage,
@@ -303,8 +303,8 @@ impl<'s> Lowerer<'s> {
                 .hint("the language has no recursion; use a `loop`"));
         }
         let mut frame = match setting {
-            Some(formula) => Frame::of_formula(formula, Some(version.book), path),
-            None => Frame::new(Scope::Book(version.book), version.source, &version.declaration.usage, path),
+            Some(formula) => Inlining::of_formula(formula, Some(version.book), path),
+            None => Inlining::new(Scope::Book(version.book), version.source, &version.declaration.usage, path),
         };
         frame.layer = Some(layer);
         if layer.identity().1 > 0 && frame.usage.mentions.get(name).is_some_and(|mentions| *mentions > 0) {

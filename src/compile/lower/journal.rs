@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::value::{Type, Value};
-use crate::compile::{Line, Purpose, Shown};
+use crate::compile::{Narration, Purpose, Shown};
 use crate::error::{Result, Span};
 use crate::lang::Library;
 use crate::lang::ast::{Expr, Piece};
@@ -119,6 +119,6 @@ impl<'s> Lowerer<'s> {
         self.code.emit(Stmt::Note { id: self.lines.len() as u32, values: [&totals[..], &operands].concat() });
         // A plan that is small enough to run is small enough to replay.
         self.code.emitted = emitted;
-        self.lines.push(Line { step: self.attempt.as_ref().map(|attempt| attempt.step), words, shown, automatic });
+        self.lines.push(Narration { step: self.attempt.as_ref().map(|attempt| attempt.step), words, shown, automatic });
     }
 }

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::builder::Captured;
 use super::value::{Join, Type, Value};
 use crate::error::{Result, Span};
-use crate::lang::ast::{Body, Expr, ExprKind, Key, Kind, Reference, Row};
+use crate::lang::ast::{Body, Expr, ExprKind, Key, Kind, Reference, TableRow};
 use crate::lang::{ItemId, Symbol};
 use crate::program::{Label, Op, Operand, Steps};
 
@@ -46,8 +46,8 @@ impl<'s> Lowerer<'s> {
     }
 
     /// Each row with its keys as numbers, in rising order.
-    pub fn sorted_rows(&self, rows: &'s [Row]) -> Result<Vec<(f64, f64, &'s Row)>> {
-        let keys = |row: &'s Row| match &row.key {
+    pub fn sorted_rows(&self, rows: &'s [TableRow]) -> Result<Vec<(f64, f64, &'s TableRow)>> {
+        let keys = |row: &'s TableRow| match &row.key {
             Key::Numbers { low, high } => Ok((*low, *high, row)),
             Key::Choice(name) => match self.library.choice(name) {
                 Some((symbol, _)) => Ok((symbol.into(), symbol.into(), row)),
@@ -88,7 +88,7 @@ impl<'s> Lowerer<'s> {
             _ => "{}".into(),
         };
         self.check_at(span, present, key, &format!("the table `{}` has no row for {missing}", reference.name));
-        let numbered = |rows: &[(f64, f64, &Row)]| {
+        let numbered = |rows: &[(f64, f64, &TableRow)]| {
             Steps::from_rows(rows.iter().zip(0..).map(|(row, index)| (row.0, row.1, f64::from(index))), 0.0)
         };
         if let Some(key) = key.constant() {

@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 
 pub use verify::{outcomes_of, takes_list, verify};
 
-use super::{Compiled, Line, Purpose};
+use super::{Compiled, Narration, Purpose};
 use crate::error::{Error, Place, Result, Source, Span};
 use crate::lang::ast::Usage;
 use crate::lang::{BookId, Formula, ItemId, Library, Scope};
@@ -59,7 +59,7 @@ struct Lowerer<'s> {
     purpose: Purpose,
     code: Builder,
     /// The calls being inlined, outermost first.
-    frames: Vec<Frame<'s>>,
+    frames: Vec<Inlining<'s>>,
     /// States and ledgers. A state is `None` while its starting value is being worked out.
     globals: FxHashMap<ItemId, Option<Variable>>,
     /// The states that the plan assigns to.
@@ -73,7 +73,7 @@ struct Lowerer<'s> {
     spends_outside_steps: bool,
     /// For each yearly note, the variables that its try adds to, each with its value from before the try.
     before_tries: Vec<Vec<(Var, Operand)>>,
-    lines: Vec<Line>,
+    lines: Vec<Narration>,
     /// Inside a `say`, where nothing may roll, change or fail.
     quoting: bool,
     reads: BTreeSet<ItemId>,
@@ -85,7 +85,7 @@ struct Lowerer<'s> {
 }
 
 /// One declaration or formula that is being inlined.
-struct Frame<'s> {
+struct Inlining<'s> {
     scope: Scope,
     source: &'s Arc<Source>,
     usage: &'s Usage,
@@ -100,9 +100,9 @@ struct Frame<'s> {
     returns: Option<(Label, Join)>,
 }
 
-impl<'s> Frame<'s> {
+impl<'s> Inlining<'s> {
     fn new(scope: Scope, source: &'s Arc<Source>, usage: &'s Usage, path: u64) -> Self {
-        Frame {
+        Inlining {
             scope,
             source,
             usage,
@@ -116,7 +116,7 @@ impl<'s> Frame<'s> {
     }
 
     fn of_formula(formula: &'s Formula, first: Option<BookId>, path: u64) -> Self {
-        Frame::new(Scope::All { first }, &formula.place.source, &formula.usage, path)
+        Inlining::new(Scope::All { first }, &formula.place.source, &formula.usage, path)
     }
 }
 
@@ -148,16 +148,16 @@ impl<'s> Lowerer<'s> {
         }
     }
 
-    fn frame(&self) -> &Frame<'s> {
+    fn frame(&self) -> &Inlining<'s> {
         &self.frames[self.frames.len() - 1]
     }
 
-    fn frame_mut(&mut self) -> &mut Frame<'s> {
+    fn frame_mut(&mut self) -> &mut Inlining<'s> {
         let last = self.frames.len() - 1;
         &mut self.frames[last]
     }
 
-    fn within<T>(&mut self, frame: Frame<'s>, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn within<T>(&mut self, frame: Inlining<'s>, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.frames.push(frame);
         let result = inner(self);
         self.frames.pop();

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::call::Given;
 use super::value::Value;
-use super::{Frame, Lowerer};
+use super::{Inlining, Lowerer};
 use crate::compile::Purpose;
 use crate::compile::layout::UNABLE;
 use crate::error::{Place, Result, Span};
@@ -62,7 +62,7 @@ impl<'s> Lowerer<'s> {
     ) -> Result<T> {
         let path = luck::name(step.map_or(0, |step| luck::name(0, &step.label, 0)), role, 1);
         let first = step.map(|step| self.library.version(step.activity, 0).book);
-        self.within(Frame::of_formula(formula, first, path), inner)
+        self.within(Inlining::of_formula(formula, first, path), inner)
     }
 
     pub fn new_step(&mut self, shares: bool) {
@@ -241,7 +241,8 @@ impl<'s> Lowerer<'s> {
         self.booked_by_year(|this| {
             let given = this.inputs(step)?;
             let layer = this.layer(step.activity);
-            let frame = Frame::new(Scope::All { first: None }, &step.place.source, &layer.version.declaration.usage, 0);
+            let frame =
+                Inlining::new(Scope::All { first: None }, &step.place.source, &layer.version.declaration.usage, 0);
             this.within(frame, |this| {
                 this.ending_in(outcome, step.place.span, |this| {
                     this.invoke(layer, luck::name(0, &step.label, 0), given, step.place.span).map(drop)

@@ -222,7 +222,9 @@ impl<'s> Lowerer<'s> {
                         return self.assign_ledger(item, operator, expr, span);
                     }
                     (_, Some(item)) if self.library.kind(item) == Kind::State => {
-                        self.changed.extend(self.code.reachable.then_some(item));
+                        if self.code.reachable {
+                            self.changed.insert(item);
+                        }
                         self.state(item, target.span)?
                     }
                     (_, Some(item)) => {

@@ -3,7 +3,7 @@
 use super::call::Layer;
 use super::plan::{ANY_OUTCOME, Attempt};
 use super::value::{List, Type, Value};
-use super::{Frame, Lowerer};
+use super::{Inlining, Lowerer};
 use crate::compile::Purpose;
 use crate::error::{Result, Span};
 use crate::lang::ast::{Body, Kind, Param};
@@ -69,7 +69,7 @@ impl<'s> Lowerer<'s> {
         self.new_step(false);
         self.attempt = Some(Attempt { step: 0, successes: Vec::new(), ending: None });
         let (outcome, frame) =
-            (self.code.var(), Frame::new(Scope::Book(version.book), version.source, &version.declaration.usage, 0));
+            (self.code.var(), Inlining::new(Scope::Book(version.book), version.source, &version.declaration.usage, 0));
         self.within(frame, |this| this.ending_in(outcome, version.declaration.name.span, inner))
     }
 

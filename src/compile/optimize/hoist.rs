@@ -1,4 +1,4 @@
-//! Moves what every round of a loop would work out alike to before the loop.
+//! Loop-invariant code motion: moves what every round of a loop would work out alike to before the loop.
 
 use rustc_hash::FxHashSet;
 
@@ -46,5 +46,17 @@ fn take_invariant(
             _ => {}
         }
         round.push(stmt);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{before_and_after, optimized};
+
+    #[test]
+    fn a_product_leaves_its_loop() {
+        let program = optimized("activity act {\n let x = d6\n while d4 > 1 { gold += x * 7 }\n}");
+        insta::assert_snapshot!(before_and_after(program, hoist));
     }
 }

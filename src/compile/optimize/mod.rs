@@ -1,10 +1,10 @@
 //! Makes a program cheaper without changing one bit of its results, so that what a plan does not use costs nothing.
 
 mod hoist;
-mod lift;
+mod jump_threading;
+mod note_motion;
 mod rotate;
 mod simplify;
-mod thread;
 
 pub use rotate::rotate;
 
@@ -20,21 +20,21 @@ pub fn optimize(program: &mut Program, purpose: Purpose) {
     if purpose == Purpose::Yearly {
         // A loop that may be skipped becomes a block, which a note can go into.
         rotate(program);
-        lift::lift_notes(&mut program.body);
+        note_motion::lift_notes(&mut program.body);
         shrink(program);
-        lift::sink_copies(program);
+        note_motion::sink_copies(program);
     }
     Liveness::prune(program);
     hoist::hoist(program);
 }
 
-fn shrink(program: &mut Program) {
+pub fn shrink(program: &mut Program) {
     let mut size = usize::MAX;
     for _ in 0..MAX_ROUNDS {
         let ranges = ranges(program, program.max_rounds);
         simplify::simplify(program, &ranges);
         Liveness::prune(program);
-        thread::thread(program);
+        jump_threading::thread_jumps(program);
         let before = std::mem::replace(&mut size, 0);
         walk(&program.body, &mut |stmt| size += 1 + stmt.reads().count());
         if size == before {

@@ -1,4 +1,4 @@
-//! Moves the test of a `while` from the top of its loop to before it and to the bottom.
+//! Loop rotation: moves the test of a `while` from the top of its loop to before it and to the bottom.
 //!
 //! A round then starts with only the lanes that will work in it, and a loop that no lane enters costs one comparison.
 
@@ -33,5 +33,17 @@ fn visit(body: &mut [Stmt], program: &mut Program) {
         round.rotate_left(length + 1);
         before.push(std::mem::replace(stmt, Stmt::Block { label: skip, body: Vec::new() }));
         *stmt = Stmt::Block { label: skip, body: before };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{before_and_after, optimized};
+
+    #[test]
+    fn the_test_moves_to_the_bottom() {
+        let program = optimized("activity act {\n while gold < 10 { gold += d4 }\n}");
+        insta::assert_snapshot!(before_and_after(program, rotate));
     }
 }

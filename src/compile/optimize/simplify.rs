@@ -1,4 +1,4 @@
-//! One forward pass: folds constants, forwards copies, reuses results, and drops branches that are never taken.
+//! One forward pass: constant folding, copy propagation, common subexpressions, and branches that are never taken.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +9,7 @@ pub fn simplify(program: &mut Program, ranges: &[Range]) {
     let vars = program.vars as usize;
     let mut is_output = vec![false; vars];
     program.outputs.iter().filter_map(|output| output.var()).for_each(|var| is_output[var as usize] = true);
-    let mut pass = Pass {
+    let mut pass = Simplifier {
         is_output,
         program,
         ranges,
@@ -34,7 +34,7 @@ enum Stamped {
 
 type Computation = (Op, [Stamped; 3]);
 
-struct Pass<'p> {
+struct Simplifier<'p> {
     program: &'p Program,
     ranges: &'p [Range],
     versions: Vec<u32>,
@@ -47,7 +47,7 @@ struct Pass<'p> {
     is_output: Vec<bool>,
 }
 
-impl Pass<'_> {
+impl Simplifier<'_> {
     fn stamp(&self, operand: Operand) -> Stamped {
         match operand {
             Operand::Const(value) => Stamped::Const(value.to_bits()),
@@ -256,4 +256,20 @@ fn can_leave_or_note(body: &[Stmt]) -> bool {
         _ => {}
     });
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::{liveness::Liveness, ranges};
+    use crate::testing::{before_and_after, lowered};
+
+    #[test]
+    fn reuses_a_result_and_drops_an_impossible_branch() {
+        let program = lowered("activity act {\n let x = d6\n gold += x * 3 + x * 3\n if x > 6 { gold += 100 }\n}");
+        insta::assert_snapshot!(before_and_after(program, |program| {
+            simplify(program, &ranges(program, 1));
+            Liveness::prune(program);
+        }));
+    }
 }

@@ -1,4 +1,4 @@
-//! One tight loop for each kind of step. The operators are those of [`Op::apply`]; the compiler vectorises them.
+//! One tight loop for each storage of operation. The operators are those of [`Op::apply`]; the compiler vectorises them.
 
 use bytemuck::Pod;
 
@@ -7,7 +7,7 @@ use super::frame::{Block, Register, Writer};
 use super::kernel::{Context, Kernel, map, typed, unary};
 use super::lookups::look_up;
 use super::registers::Registers;
-use super::tape::{Kind, Operation};
+use super::tape::{Operation, Storage};
 use crate::lanes::{BLOCK, Vectors, each_lane};
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Number, Op, Operand, Program, Range, luck};
@@ -37,20 +37,20 @@ fn compare<A: Number + Pod, B: Number + Pod>(
     )
 }
 
-pub fn choose(step: &Operation, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
+pub fn choose(operation: &Operation, program: &Program, vectors: Vectors, registers: &mut Registers) -> Kernel {
     let tape = registers.tape;
-    let mut number = |operand| registers.of(operand, tape.kind(operand));
-    match *step {
+    let mut number = |operand| registers.of(operand, tape.storage_of(operand));
+    match *operation {
         Operation::Compute { to, op: Op::Lookup(table), args: [key, ..] } => {
             let keys = key.var().map_or(Range::ANY, |key| tape.ranges[key as usize]);
             look_up(number(to.into()), number(key), keys, &program.tables[table as usize], vectors)
         }
         Operation::Compute { to, op, args } => compute(to, op, args, registers),
         Operation::Update { to, op, amount, mask } => {
-            let amount = registers.of(amount, tape.kind(if amount.var().is_some() { amount } else { to.into() }));
-            let columns = [registers.var(to), registers.var(to), amount, registers.of(mask, Kind::Whole)];
-            specialised!(op, [Add, Sub, Mul, Min, Max], OP => match tape.kind(to.into()) {
-                Kind::Whole => map(columns, #[inline(always)] |old: i32, amount, mask: i32| if mask != 0 { OP.apply(old, amount, 0) } else { old }),
+            let amount = registers.of(amount, tape.storage_of(if amount.var().is_some() { amount } else { to.into() }));
+            let columns = [registers.var(to), registers.var(to), amount, registers.of(mask, Storage::Whole)];
+            specialised!(op, [Add, Sub, Mul, Min, Max], OP => match tape.storage_of(to.into()) {
+                Storage::Whole => map(columns, #[inline(always)] |old: i32, amount, mask: i32| if mask != 0 { OP.apply(old, amount, 0) } else { old }),
                 _ => typed!(amount, B => map(columns, #[inline(always)] |old: f64, amount: B, mask: i32| if mask != 0 { OP.apply(old, amount.to_f64(), 0.0) } else { old })),
             })
         }
@@ -67,10 +67,10 @@ pub fn choose(step: &Operation, program: &Program, vectors: Vectors, registers: 
             let (to, stream, mask) = (
                 registers.var(to),
                 registers.var(stream),
-                (mask != Operand::ONE).then(|| registers.of(mask, Kind::Whole)),
+                (mask != Operand::ONE).then(|| registers.of(mask, Storage::Whole)),
             );
             let (count_register, sides) =
-                (registers.of(count, tape.kind(count)), registers.of(sides, tape.kind(sides)));
+                (registers.of(count, tape.storage_of(count)), registers.of(sides, tape.storage_of(sides)));
             match dice {
                 Dice::Chance if to.width() == 4 => {
                     let chances = count
@@ -87,28 +87,31 @@ pub fn choose(step: &Operation, program: &Program, vectors: Vectors, registers: 
                 _ => lane_by_lane(dice.clone(), [to, stream, count_register, sides], mask),
             }
         }
-        Operation::Check { holds, mask } => check(registers.of(holds, Kind::Whole), registers.of(mask, Kind::Whole)),
+        Operation::Check { holds, mask } => {
+            check(registers.of(holds, Storage::Whole), registers.of(mask, Storage::Whole))
+        }
         Operation::Note { .. } | Operation::Enter(_) | Operation::Leave(_) => {
-            unreachable!("this step depends on the regions, and so is assembled with them")
+            unreachable!("this operation depends on the regions, and so is assembled with them")
         }
     }
 }
 
 fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) -> Kernel {
     let tape = registers.tape;
-    let (kind, to) = (tape.kind(to.into()), registers.var(to));
+    let (storage, to) = (tape.storage_of(to.into()), registers.var(to));
     if op == Op::Select {
-        let columns = [to, registers.of(a, Kind::Whole), registers.of(b, kind), registers.of(c, kind)];
+        let columns = [to, registers.of(a, Storage::Whole), registers.of(b, storage), registers.of(c, storage)];
         return typed!(to, T => map(columns, #[inline(always)] |condition: i32, yes: T, no: T| if condition != 0 { yes } else { no }));
     }
-    let all_whole = [kind, tape.kind(a), tape.kind(b)] == [Kind::Whole; 3];
+    let all_whole = [storage, tape.storage_of(a), tape.storage_of(b)] == [Storage::Whole; 3];
     let stays_whole = all_whole
         && (op.is_comparison() || matches!(op, Op::Copy | Op::Add | Op::Sub | Op::Mul | Op::Min | Op::Max | Op::Abs));
     let mut operand = |operand: Operand| {
-        registers.of(operand, if operand.var().is_some() || stays_whole { tape.kind(operand) } else { Kind::Real })
+        registers
+            .of(operand, if operand.var().is_some() || stays_whole { tape.storage_of(operand) } else { Storage::Real })
     };
     let (a, b) = (operand(a), operand(b));
-    let columns = [to, a, b, registers.of(c, Kind::Whole)];
+    let columns = [to, a, b, registers.of(c, Storage::Whole)];
     match op {
         _ if op.is_comparison() => specialised!(op, [Less, AtMost, Equal, NotEqual], OP => match stays_whole {
             true => compare(columns, #[inline(always)] |a: i32, b: i32| OP.apply(a, b, 0) != 0),
@@ -130,7 +133,7 @@ fn compute(to: u32, op: Op, [a, b, c]: [Operand; 3], registers: &mut Registers) 
     }
 }
 
-/// Aims half a step above the dividend, so that rounding in the reciprocal cannot reach a boundary.
+/// Aims half an operation above the dividend, so that rounding in the reciprocal cannot reach a boundary.
 fn quotient(to: Register, value: Register, values: Range, offset: f64, divisor: f64) -> Kernel {
     let (scale, shift) = (divisor.recip(), (offset + 0.5) / divisor);
     let largest = values.high.max(-values.low) + offset;

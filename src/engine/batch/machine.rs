@@ -1,9 +1,11 @@
 //! Runs an executable on one batch, and decides as it goes which regions to skip and which to narrow.
 
 use super::YearBook;
-use super::assemble::{Executable, Gate, Instruction};
+use super::assemble::{Executable, Instruction};
 use super::frame::Frame;
+use super::gates::Gate;
 use super::kernel::{Context, Visit};
+use super::tape::RegionKind;
 use crate::engine::Progress;
 use crate::lanes::{BLOCK, Column, Vectors, each_lane};
 use crate::program::luck::Luck;
@@ -71,11 +73,11 @@ impl<'e> Machine<'e> {
                     if self.context.failed {
                         break;
                     }
-                    self.rounds += u64::from(gate.repeats == Some(true));
+                    self.rounds += u64::from(gate.kind == RegionKind::CountedLoop);
                     if self.rounds > self.executable.rounds {
                         return Err(Trouble::ManyRounds);
                     }
-                    if gate.repeats.is_some() && admit(&mut self.context.frame, gate, &mut visit) {
+                    if gate.kind != RegionKind::Branch && admit(&mut self.context.frame, gate, &mut visit) {
                         progress.proceed().map_err(|_| Trouble::Cancelled)?;
                         self.context.visits.push(visit);
                         position = start + 1;

@@ -6,7 +6,7 @@
 //! a die, a long plan costs no more per step than a short one, and results come out in career order.
 //!
 //! ```text
-//! program -> tabulate -> pools -> rotate -> predicate -> tape -> assemble -> kernels, run by the machine on a frame
+//! program -> tabulate -> pools -> rotate -> if_conversion -> tape -> assemble -> kernels, run by the machine on a frame
 //! ```
 //!
 //! For an economy, the machine also enters the careers' totals in a book, by the calendar.
@@ -15,14 +15,15 @@ mod assemble;
 mod book;
 mod calendar;
 mod frame;
+mod gates;
+mod if_conversion;
 mod kernel;
 mod kernels;
 mod lookups;
 mod machine;
-
 mod page;
 mod pools;
-mod predicate;
+mod print;
 mod registers;
 mod tabulate;
 mod tape;

@@ -170,7 +170,9 @@ impl Pool<'_> {
         {
             for _ in 0..count {
                 let loser = self.next(sum, &ranked, end);
-                ranked.extend((ranked.len() < dice).then_some(loser));
+                if ranked.len() < dice {
+                    ranked.push(loser);
+                }
                 sum = sum.or_else(|| Some(if dice == 0 { loser } else { self.op(Op::Copy, &[loser.into()]) }));
             }
         } else {
@@ -194,5 +196,18 @@ impl Pool<'_> {
             (false, sum, None) => sum,
             (false, sum, Some(dropped)) => self.op(Op::Sub, &[sum, dropped.into()]).into(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::ranges;
+    use crate::testing::{before_and_after, optimized};
+
+    #[test]
+    fn keeping_the_best_two_takes_no_sort() {
+        let program = optimized("activity act {\n gold += 3d6kh2\n}");
+        insta::assert_snapshot!(before_and_after(program, |program| spell_out(program, &mut ranges(program, 1))));
     }
 }

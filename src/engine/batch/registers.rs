@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::frame::{Home, Register};
-use super::tape::{Kind, Operation, Tape};
+use super::tape::{Operation, Storage, Tape};
 use crate::program::{CAREER, Operand, Var};
 
 /// Numbers the variables and constants that kernels use.
@@ -21,12 +21,12 @@ impl<'t> Registers<'t> {
     }
 
     pub fn var(&mut self, var: Var) -> Register {
-        self.of(var.into(), self.tape.kinds[var as usize])
+        self.of(var.into(), self.tape.storage[var as usize])
     }
 
-    /// A constant is stored as whichever kind its user wants.
-    pub fn of(&mut self, operand: Operand, kind: Kind) -> Register {
-        let is_wide = kind != Kind::Whole;
+    /// A constant is stored as whichever storage its user wants.
+    pub fn of(&mut self, operand: Operand, storage: Storage) -> Register {
+        let is_wide = storage != Storage::Whole;
         *self.known.entry((operand.var(), operand.constant().map_or(0, f64::to_bits), is_wide)).or_insert_with(|| {
             let varies = operand.var().is_some_and(|var| self.varies[var as usize]);
             let register = Register::new(self.all.len() as u32, is_wide, varies);
@@ -42,7 +42,7 @@ impl<'t> Registers<'t> {
         let (mut events, mut blocks) = (Vec::new(), 0..);
         for (index, (register, var)) in self.all.iter().enumerate() {
             match var.filter(|_| register.varies()).map(|var| lives.spans[var as usize]) {
-                // A step may write where it has just read, since it works a block at a time.
+                // An operation may write where it has just read, since it works a block at a time.
                 Some((first, last)) => {
                     events.extend([(2 * first + 1, true, index), ((2 * last).max(2 * first + 2), false, index)])
                 }
@@ -65,29 +65,29 @@ impl<'t> Registers<'t> {
 
 /// The stretch of the tape over which each variable needs its column.
 pub struct Lives {
-    /// The first and last steps that use it, counted from 1.
+    /// The first and last operations that use it, counted from 1.
     pub uses: Vec<(usize, usize)>,
     spans: Vec<(usize, usize)>,
 }
 
 impl Lives {
     pub fn new(tape: &Tape, outputs: &[Operand]) -> Self {
-        let mut uses = vec![(usize::MAX, 0); tape.kinds.len()];
+        let mut uses = vec![(usize::MAX, 0); tape.storage.len()];
         let mut touch = |var: Var, position: usize| {
             let (first, last) = &mut uses[var as usize];
             (*first, *last) = (position.min(*first), position.max(*last));
         };
         touch(CAREER, 0);
         let mut held = Vec::new();
-        for (position, step) in (1..).zip(&tape.steps) {
-            tape.reads(step).for_each(|var| touch(var, position));
-            step.writes().for_each(|var| touch(var, position));
+        for (position, operation) in (1..).zip(&tape.operations) {
+            tape.reads(operation).for_each(|var| touch(var, position));
+            operation.writes().for_each(|var| touch(var, position));
             // A roll reads its operands after it has begun to write, so its result cannot take one of their columns.
-            tape.reads(step)
-                .filter(|_| matches!(step, Operation::Roll { .. }))
+            tape.reads(operation)
+                .filter(|_| matches!(operation, Operation::Roll { .. }))
                 .for_each(|var| held.push((var, position)));
         }
-        outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.steps.len() + 2));
+        outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.operations.len() + 2));
         let mut lives = Lives { spans: uses.clone(), uses };
         held.into_iter().for_each(|(var, position)| lives.cover(var, position - 1, position - 1));
         lives
@@ -98,7 +98,7 @@ impl Lives {
         first > start && last <= end + 1
     }
 
-    /// Keeps the column from before the step at `start` until after that at `end`.
+    /// Keeps the column from before the operation at `start` until after that at `end`.
     pub fn cover(&mut self, var: Var, start: usize, end: usize) {
         let (first, last) = &mut self.spans[var as usize];
         (*first, *last) = ((start + 1).min(*first), (end + 2).max(*last));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tape::{Kind, LOOKUP_COST, cost_of};
+use super::tape::{LOOKUP_COST, Storage, cost_of};
 use crate::program::{Label, Op, Operand, Program, Range, Steps, Stmt, Var};
 
 const MOST_KEYS: f64 = 1024.0;
@@ -31,7 +31,7 @@ struct Tabulator<'p> {
 
 /// Statements that read nothing but the key and their own results.
 #[derive(Clone, Default)]
-struct Run {
+struct Segment {
     key: Option<Var>,
     assigned: FxHashSet<Var>,
     /// Each variable that it writes, and how often it reads it.
@@ -39,7 +39,7 @@ struct Run {
     cost: u32,
 }
 
-impl Run {
+impl Segment {
     fn take(&mut self, stmt: &Stmt, inside: &mut Vec<Label>) -> bool {
         let own = stmt.increment().and(stmt.written());
         for var in stmt.reads() {
@@ -52,8 +52,10 @@ impl Run {
         match stmt {
             Stmt::Set { to, op, .. } => {
                 self.written.entry(*to).or_default();
-                self.assigned.extend(own.is_none().then_some(*to));
-                self.cost += cost_of(*op, Kind::Whole);
+                if own.is_none() {
+                    self.assigned.insert(*to);
+                }
+                self.cost += cost_of(*op, Storage::Whole);
                 self.key != Some(*to)
             }
             Stmt::Exit { from, .. } => {
@@ -91,13 +93,13 @@ impl Tabulator<'_> {
     }
 
     /// The variables that a run writes and that something else reads.
-    fn results(&self, run: &Run) -> impl Iterator<Item = Var> {
+    fn results(&self, run: &Segment) -> impl Iterator<Item = Var> {
         run.written.iter().filter(|(var, reads)| self.reads[**var as usize] > **reads).map(|(var, _)| *var)
     }
 
     /// Of the runs that start here, the one that look-ups would beat by most.
-    fn best_run(&self, body: &[Stmt]) -> Option<(usize, Run)> {
-        let (mut run, mut best, mut most_saved) = (Run::default(), None, 0);
+    fn best_run(&self, body: &[Stmt]) -> Option<(usize, Segment)> {
+        let (mut run, mut best, mut most_saved) = (Segment::default(), None, 0);
         for (length, stmt) in (1..=32).zip(body) {
             let is_small = |key: Var| {
                 self.ranges[key as usize].fits_i32()
@@ -146,7 +148,7 @@ impl Tabulator<'_> {
         Some(Ok(()))
     }
 
-    fn replacement(&mut self, body: &[Stmt], run: &Run) -> Option<Vec<Stmt>> {
+    fn replacement(&mut self, body: &[Stmt], run: &Segment) -> Option<Vec<Stmt>> {
         let (key, mut outcomes, mut stmts) = (run.key?, Vec::new(), Vec::new());
         let keys = self.ranges[key as usize];
         for value in keys.low as i32..=keys.high as i32 {
@@ -195,5 +197,20 @@ impl Tabulator<'_> {
         let (op, to) = (self.program.new_table(steps), self.program.new_var());
         stmts.push(Stmt::set(to, op, &[key.into()]));
         to.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::program::ranges;
+    use crate::testing::{before_and_after, optimized};
+
+    #[test]
+    fn a_chain_over_a_die_becomes_a_table() {
+        let program = optimized(
+            "activity act {\n let x = d20\n if x < 3 { gold += 5 } else if x < 9 { gold += 20 } else if x < 15 { gold += 70 } else if x < 19 { gold += 90 } else { gold += 400 }\n}",
+        );
+        insta::assert_snapshot!(before_and_after(program, |program| tabulate(program, &mut ranges(program, 1))));
     }
 }

@@ -1,10 +1,10 @@
-//! A program without branches: a straight list of steps, whose masks are variables like any other.
+//! A program without branches: a straight list of operations, whose masks are variables like any other.
 
 use crate::program::dice::Dice;
 use crate::program::{CAREER, Op, Operand, Range, Var, VarSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Storage {
     Whole,
     Real,
     /// A hash, or a stream's state.
@@ -64,21 +64,29 @@ pub enum Operation {
     Leave(usize),
 }
 
-/// Steps that are skipped when no lane needs them, and narrowed when few do.
+/// Operations that are skipped when no lane needs them, and narrowed when few do.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub mask: Var,
-    /// For a loop: whether its rounds count towards a career's limit.
-    pub repeats: Option<bool>,
+    pub kind: RegionKind,
     /// Of the program's own variables, those that are live on entry, and those that may be afterwards.
     pub live_before: VarSet,
     pub live_after: VarSet,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegionKind {
+    Branch,
+    /// Its rounds count towards a career's limit.
+    CountedLoop,
+    /// It is known to end.
+    BoundedLoop,
+}
+
 pub struct Tape {
-    pub steps: Vec<Operation>,
+    pub operations: Vec<Operation>,
     pub regions: Vec<Region>,
-    pub kinds: Vec<Kind>,
+    pub storage: Vec<Storage>,
     pub ranges: Vec<Range>,
     /// Variables from this one on are masks and temporaries that the program does not have.
     pub first_added: Var,
@@ -100,9 +108,9 @@ impl Operation {
 }
 
 impl Tape {
-    pub fn reads(&self, step: &Operation) -> impl Iterator<Item = Var> {
+    pub fn reads(&self, operation: &Operation) -> impl Iterator<Item = Var> {
         let none = Operand::ZERO;
-        let (fixed, listed): ([Operand; 4], &[Operand]) = match *step {
+        let (fixed, listed): ([Operand; 4], &[Operand]) = match *operation {
             Operation::Compute { args: [a, b, c], .. } => ([a, b, c, none], &[]),
             Operation::Update { to, amount, mask, .. } => ([to.into(), amount, mask, none], &[]),
             Operation::Quotient { value, .. } => ([value.into(), none, none, none], &[]),
@@ -117,69 +125,71 @@ impl Tape {
         fixed.into_iter().chain(listed.iter().copied()).filter_map(Operand::var)
     }
 
-    pub fn kind(&self, operand: Operand) -> Kind {
+    pub fn storage_of(&self, operand: Operand) -> Storage {
         match operand {
-            Operand::Var(var) => self.kinds[var as usize],
-            Operand::Const(value) if Range::only(value).fits_i32() => Kind::Whole,
-            Operand::Const(_) => Kind::Real,
+            Operand::Var(var) => self.storage[var as usize],
+            Operand::Const(value) if Range::only(value).fits_i32() => Storage::Whole,
+            Operand::Const(_) => Storage::Real,
         }
     }
 
-    /// Removes the steps whose results nothing reads: mostly masks that were made in case they were needed.
+    /// Removes the operations whose results nothing reads: mostly masks that were made in case they were needed.
     pub fn sweep(&mut self, outputs: &[Operand]) {
-        let mut needed = vec![false; self.kinds.len()];
+        let mut needed = vec![false; self.storage.len()];
         outputs.iter().filter_map(|output| output.var()).for_each(|var| needed[var as usize] = true);
-        let is_needed = |step: &Operation, needed: &[bool]| {
-            step.writes().next().is_none() || step.writes().any(|var| needed[var as usize])
+        let is_needed = |operation: &Operation, needed: &[bool]| {
+            operation.writes().next().is_none() || operation.writes().any(|var| needed[var as usize])
         };
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for step in self.steps.iter().rev() {
-                if is_needed(step, &needed) {
-                    self.reads(step).for_each(|var| changed |= !std::mem::replace(&mut needed[var as usize], true));
+            for operation in self.operations.iter().rev() {
+                if is_needed(operation, &needed) {
+                    self.reads(operation)
+                        .for_each(|var| changed |= !std::mem::replace(&mut needed[var as usize], true));
                 }
             }
         }
-        self.steps.retain(|step| is_needed(step, &needed));
+        self.operations.retain(|operation| is_needed(operation, &needed));
     }
 
     /// Removes copies of masks, by having the mask made where it is to be copied to.
     pub fn merge_masks(&mut self) {
-        let mut uses = vec![(usize::MAX, 0); self.kinds.len()];
-        for (position, step) in self.steps.iter().enumerate() {
-            self.reads(step)
-                .chain(step.writes())
+        let mut uses = vec![(usize::MAX, 0); self.storage.len()];
+        for (position, operation) in self.operations.iter().enumerate() {
+            self.reads(operation)
+                .chain(operation.writes())
                 .for_each(|var| uses[var as usize] = (position.min(uses[var as usize].0), position));
         }
-        for position in 0..self.steps.len() {
-            let Operation::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.steps[position] else {
+        for position in 0..self.operations.len() {
+            let Operation::Compute { to, op: Op::Copy, args: [Operand::Var(from), ..] } = self.operations[position]
+            else {
                 continue;
             };
             let (made, last_use) = uses[from as usize];
             if to.min(from) < self.first_added
-                || self.kinds[to as usize] != self.kinds[from as usize]
+                || self.storage[to as usize] != self.storage[from as usize]
                 || last_use != position
             {
                 continue;
             }
             let mut depth = 0;
-            let is_free = self.steps[made + 1..position].iter().all(|step| {
-                depth +=
-                    i32::from(matches!(step, Operation::Enter(_))) - i32::from(matches!(step, Operation::Leave(_)));
-                depth >= 0 && self.reads(step).chain(step.writes()).all(|var| var != to)
+            let is_free = self.operations[made + 1..position].iter().all(|operation| {
+                depth += i32::from(matches!(operation, Operation::Enter(_)))
+                    - i32::from(matches!(operation, Operation::Leave(_)));
+                depth >= 0 && self.reads(operation).chain(operation.writes()).all(|var| var != to)
             });
             if is_free && depth == 0 {
-                (made..=position).for_each(|step| self.rename(step, from, to));
+                (made..=position).for_each(|operation| self.rename(operation, from, to));
                 uses[to as usize].0 = uses[to as usize].0.min(made);
             }
         }
-        self.steps.retain(
-            |step| !matches!(step, Operation::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)),
+        self.operations.retain(
+            |operation| !matches!(operation, Operation::Compute { to, op: Op::Copy, args } if args[0] == Operand::Var(*to)),
         );
     }
 
-    fn rename(&mut self, step: usize, from: Var, to: Var) {
-        let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.steps[step] {
+    fn rename(&mut self, operation: usize, from: Var, to: Var) {
+        let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.operations[operation] {
             Operation::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
             Operation::Update { mask, .. }
             | Operation::Roll { mask, .. }
@@ -194,12 +204,12 @@ impl Tape {
 
     /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
     pub fn varying(&self) -> Vec<bool> {
-        let mut varies: Vec<bool> = self.kinds.iter().map(|kind| *kind == Kind::Bits).collect();
+        let mut varies: Vec<bool> = self.storage.iter().map(|storage| *storage == Storage::Bits).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for step in &self.steps {
-                if self.reads(step).any(|var| varies[var as usize]) {
-                    step.writes().for_each(|var| changed |= !std::mem::replace(&mut varies[var as usize], true));
+            for operation in &self.operations {
+                if self.reads(operation).any(|var| varies[var as usize]) {
+                    operation.writes().for_each(|var| changed |= !std::mem::replace(&mut varies[var as usize], true));
                 }
             }
         }
@@ -208,12 +218,12 @@ impl Tape {
 }
 
 /// Roughly the cycles that an operator takes on a block of 16 lanes.
-pub fn cost_of(op: Op, kind: Kind) -> u32 {
+pub fn cost_of(op: Op, storage: Storage) -> u32 {
     match op {
         Op::Pow => 400,
         Op::Div | Op::FloorDiv | Op::Mod | Op::Sqrt => 10,
         Op::Lookup(_) => LOOKUP_COST,
-        _ if kind == Kind::Whole => 2,
+        _ if storage == Storage::Whole => 2,
         _ => 3,
     }
 }

@@ -30,7 +30,9 @@ impl Prepared {
             if let Stmt::Roll { to, stream, .. } = stmt {
                 accumulators.remove(to);
                 streams.insert(*stream);
-                comparisons.extend((!outputs.contains(to)).then(|| (*to, Vec::new())));
+                if !outputs.contains(to) {
+                    comparisons.insert(*to, Vec::new());
+                }
             }
             for var in stmt.reads() {
                 let only_adds = stmt.increment().is_some() && stmt.written() == Some(var);

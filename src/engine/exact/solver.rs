@@ -394,7 +394,9 @@ impl<'p> Solver<'p> {
             let station = &mut self.stations[*at as usize];
             let there = &mut station.states.mass[*state as usize];
             if there.is_empty() {
-                self.occupied.extend(station.waiting.is_empty().then_some(*at as usize));
+                if station.waiting.is_empty() {
+                    self.occupied.insert(*at as usize);
+                }
                 station.waiting.push(*state);
             }
             self.distributions.carry(

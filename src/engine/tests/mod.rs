@@ -17,7 +17,7 @@ use super::flat::{Flat, Stop};
 use super::single::Single;
 use crate::compile::{Purpose, compile, lower};
 use crate::lanes::Vectors;
-use crate::lang::Shelf;
+
 use crate::program::Program;
 use crate::program::dice::Dice;
 use crate::program::luck::Luck;
@@ -40,10 +40,7 @@ fn check<T: std::fmt::Debug>(
 }
 
 fn scenario((rulebook, plan): &(String, String)) -> Scenario {
-    let shelf = Shelf::of_rulebooks([("game".to_owned(), rulebook.clone())].into());
-    let source = crate::error::Source::new("test.toml", format!("rules = [\"game\"]\n{plan}"));
-    let scenario = Scenario::parse(&source, &shelf).unwrap_or_else(|error| panic!("{}", error.render(false)));
-    Scenario { max_rounds: 5_000, ..scenario }
+    Scenario { max_rounds: 5_000, ..crate::testing::scenario(rulebook, plan) }
 }
 
 /// Runs careers 1 to `careers` on every vector width, and holds each to what `reference` gives one at a time. False if

@@ -6,7 +6,7 @@ use super::Parser;
 use super::token::Token;
 use crate::error::{Result, Source};
 use crate::lang::ast::{
-    Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Role, RoleLine, Row, Rulebook, Use,
+    Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Role, RoleLine, Rulebook, TableRow, Use,
 };
 
 use crate::lang::commas::{grouped_number, thousands_error};
@@ -228,7 +228,7 @@ impl Parser<'_> {
         Ok((low, high))
     }
 
-    fn rows(&mut self) -> Result<Vec<Row>> {
+    fn rows(&mut self) -> Result<Vec<TableRow>> {
         self.skip_lines();
         let start = self.peek().1;
         self.expect("{")?;
@@ -248,7 +248,7 @@ impl Parser<'_> {
             }
             self.expect(":")?;
             self.skip_lines();
-            rows.push(Row { key, span, value: self.expression()? });
+            rows.push(TableRow { key, span, value: self.expression()? });
             if self.at(",") {
                 commas.push(self.advance().start);
             } else {
@@ -263,7 +263,7 @@ impl Parser<'_> {
         Ok(rows)
     }
 
-    fn refuse_overlaps(&self, rows: &[Row]) -> Result<()> {
+    fn refuse_overlaps(&self, rows: &[TableRow]) -> Result<()> {
         let (mut ranges, mut choices) = (Vec::new(), Vec::new());
         for row in rows {
             match &row.key {

@@ -34,7 +34,7 @@ impl Contest {
     fn lines(&self, over: &Over, comparisons: &[Comparison]) -> Lines {
         let point = |comparison: &Comparison, variant: usize| {
             let Judged { side, verdict, .. } = &comparison.variants[variant];
-            let gain = verdict.findings.first().map_or(0.0, |finding| self.gain(finding));
+            let gain = verdict.grounds().next().map_or(0.0, |finding| self.gain(finding));
             (comparison.base.is_ok() && side.is_ok()).then_some(Point::new(gain, None))
         };
         let line = |variant: usize| Line {
@@ -56,17 +56,17 @@ impl Contest {
         let mut rows: Vec<(String, Vec<Bar>)> =
             self.variants.iter().map(|variant| (variant.name.clone(), Vec::new())).collect();
         for (aspect, shade) in SHADES {
-            let is_judged = |finding: &&Finding| finding.aspect == aspect && !finding.is_within_profit;
+            let is_judged = |finding: &&Finding| finding.aspect == aspect;
             if !comparison
                 .variants
                 .iter()
-                .flat_map(|judged| &judged.verdict.findings)
+                .flat_map(|judged| judged.verdict.grounds())
                 .any(|finding| is_judged(&finding))
             {
                 continue;
             }
             for ((_, bars), judged) in rows.iter_mut().zip(&comparison.variants) {
-                let mut findings = judged.verdict.findings.iter().filter(is_judged);
+                let mut findings = judged.verdict.grounds().filter(is_judged);
                 if let Some(finding) = findings.find(|finding| finding.is_telling() && finding.gain.mean.abs() > 1e-9) {
                     bars.push(Bar { series: series.len(), value: self.gain(finding), label: finding.size() });
                 }

@@ -67,7 +67,7 @@ impl Contest {
     pub fn cause(&self, comparison: &Comparison, variant: usize) -> String {
         let Judged { side, verdict, why_not, .. } = &comparison.variants[variant];
         let weightiest = |sign: f64| {
-            let finding = verdict.findings.iter().find(|finding| finding.gain.mean * sign > 0.0);
+            let finding = verdict.grounds().find(|finding| finding.gain.mean * sign > 0.0);
             finding.map(|finding| finding.in_words(&self.terms)).unwrap_or_default()
         };
         let sentence = match (verdict.ruling, &comparison.base, side) {
@@ -91,7 +91,7 @@ impl Contest {
     }
 
     fn why_balanced(&self, verdict: &Verdict) -> String {
-        let largest = match verdict.findings.iter().find(|finding| finding.gain.mean.abs() > 1e-9) {
+        let largest = match verdict.grounds().find(|finding| finding.gain.mean.abs() > 1e-9) {
             Some(finding) => format!("the largest change: {}", finding.in_words(&self.terms)),
             None => format!("no success costs more or less, and no more tries are {}", self.terms.flawed),
         };

@@ -33,10 +33,17 @@ pub struct Verdict {
     pub ruling: Ruling,
     /// Chance could have tipped it the other way.
     pub close_call: bool,
-    /// The weightiest of those that are judged first.
+    /// The weightiest first.
     pub findings: Vec<Finding>,
     /// Other ledgers that move by more than the tolerance, by name.
     pub ledgers: Vec<(String, Change)>,
+}
+
+impl Verdict {
+    /// The findings that the ruling rests on.
+    pub fn grounds(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.is_within_profit)
+    }
 }
 
 pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
@@ -54,9 +61,7 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
         return plain(Ruling::NoEffect);
     }
     let mut findings = pair.findings(tolerance);
-    findings.sort_by(|a, b| {
-        a.is_within_profit.cmp(&b.is_within_profit).then(b.gain.mean.abs().total_cmp(&a.gain.mean.abs()))
-    });
+    findings.sort_by(|a, b| b.gain.mean.abs().total_cmp(&a.gain.mean.abs()));
     let past = |side: f64, caution: f64| {
         findings
             .iter()

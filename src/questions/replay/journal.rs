@@ -1,6 +1,6 @@
 //! Plays one career, and writes down what happens.
 
-use crate::compile::{Line, Purpose, compile};
+use crate::compile::{Narration, Purpose, compile};
 use crate::engine::single::{Single, Witness};
 use crate::error::Result;
 use crate::metric::{Key, Metric};
@@ -67,7 +67,7 @@ pub fn write(scenario: &Scenario, career: u64) -> Result<Journal> {
 /// Writes down each note, and drops the automatic line of a roll once a `say` has told of it.
 struct Scribe<'s> {
     scenario: &'s Scenario,
-    lines: &'s [Line],
+    lines: &'s [Narration],
     drafts: Vec<Option<Entry>>,
     /// For each register, the draft of the one roll that its value comes from.
     rolled_in: Vec<Option<usize>>,

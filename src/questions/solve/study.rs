@@ -46,7 +46,7 @@ pub struct Checked {
 }
 
 /// Runs a scenario at any value of one setting.
-struct Trier<'s> {
+struct Experiment<'s> {
     setting: Setting,
     measure: &'s Measure,
     progress: &'s Progress,
@@ -72,16 +72,16 @@ pub fn solve(
     let domain = domain(scenario, &setting, name, between, method)?;
     let at_start = compile(&scenario.with(&setting, &written(domain.start, false))?, purpose(method))?;
     let (measure, goal) = read_goal(goal, &at_start.layout)?;
-    let trier = Trier { setting, measure: &measure, progress, failure: Mutex::new(None) };
+    let experiment = Experiment { setting, measure: &measure, progress, failure: Mutex::new(None) };
     let scout_careers =
         (scenario.careers / CAREERS_FOR_EACH_OF_A_SCOUT).max(FEWEST_SCOUT_CAREERS).min(scenario.careers);
     let brief =
         Scenario { careers: scout_careers, max_rounds: scenario.max_rounds.min(MOST_SCOUT_ROUNDS), ..scenario.clone() };
-    let solves_quickly = *method == Method::Exact && trier.solved_quickly(&brief, domain.start).is_some();
-    let full = |value| Ok(trier.run(scenario, method, value)?.and_then(|summary| measure.of(&summary)));
-    let scout = |value| match solves_quickly.then(|| trier.solved_quickly(&brief, value)).flatten() {
+    let solves_quickly = *method == Method::Exact && experiment.solved_quickly(&brief, domain.start).is_some();
+    let full = |value| Ok(experiment.run(scenario, method, value)?.and_then(|summary| measure.of(&summary)));
+    let scout = |value| match solves_quickly.then(|| experiment.solved_quickly(&brief, value)).flatten() {
         Some(estimate) => Ok(Some(estimate)),
-        None => Ok(trier.run(&brief, &Method::Sample, value)?.and_then(|summary| measure.of(&summary))),
+        None => Ok(experiment.run(&brief, &Method::Sample, value)?.and_then(|summary| measure.of(&summary))),
     };
     let found = search::search(&full, &scout, goal, &domain)?;
     let mut values: Vec<f64> = found.answers.iter().flat_map(|answer| <[f64; 2]>::from(answer.ends())).collect();
@@ -90,7 +90,7 @@ pub fn solve(
         (Scenario { seed: scenario.seed.wrapping_add(1), ..scenario.clone() }, Vec::<Checked>::new());
     for value in values {
         if checked.iter().all(|known| known.value != value)
-            && let Some(summary) = trier.run(&fresh, method, value)?
+            && let Some(summary) = experiment.run(&fresh, method, value)?
             && let Some(estimate) = measure.of(&summary)
         {
             checked.push(Checked { value, estimate, inability: summary.inability() });
@@ -98,7 +98,7 @@ pub fn solve(
     }
     if checked.is_empty() {
         let no_value = || Error::new(format!("`{}` has no value anywhere in the search", measure.name));
-        return Err(lock(&trier.failure).take().map_or_else(no_value, |(_, error)| error));
+        return Err(lock(&experiment.failure).take().map_or_else(no_value, |(_, error)| error));
     }
     Ok(Solved {
         scenario: scenario.clone(),
@@ -155,7 +155,7 @@ fn read_goal(text: &str, layout: &Layout) -> Result<(Measure, f64)> {
     Ok((measure, formula.expr.plain_number().ok_or_else(malformed)?.0))
 }
 
-impl Trier<'_> {
+impl Experiment<'_> {
     /// `None` where the scenario fails.
     fn run(&self, scenario: &Scenario, method: &Method, value: f64) -> Result<Option<Summary>> {
         let compiled =

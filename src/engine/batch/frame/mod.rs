@@ -27,7 +27,7 @@ const LONGEST_COLUMN: usize = MOST_CAPACITY * size_of::<f64>();
 /// One cache line.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-struct Line([u8; 64]);
+struct CacheLine([u8; 64]);
 
 /// A register, its width, and whether it holds one value for each lane or one for them all.
 #[derive(Clone, Copy, Debug)]
@@ -165,17 +165,17 @@ struct Narrowed {
 pub struct Frame {
     /// Only ever reached through the pointers below.
     _memory: Vec<u8>,
-    at: Vec<*mut Line>,
+    at: Vec<*mut CacheLine>,
     capacity: usize,
     /// The lanes that are not twins.
     lanes: usize,
     blocks: usize,
-    arena: *mut Line,
+    arena: *mut CacheLine,
     arena_size: usize,
     arena_used: usize,
     narrowed: Vec<Narrowed>,
     /// The registers that point into the arena, and where they pointed before.
-    moved: Vec<(Register, *mut Line)>,
+    moved: Vec<(Register, *mut CacheLine)>,
     /// For each narrowing in turn, the lane that each of its lanes came from.
     origins: Vec<u32>,
     origins_used: usize,
@@ -186,7 +186,7 @@ pub struct Frame {
 unsafe impl Send for Frame {}
 
 fn lines(lanes: usize, width: usize) -> usize {
-    lanes.div_ceil(BLOCK) * width * BLOCK / size_of::<Line>()
+    lanes.div_ceil(BLOCK) * width * BLOCK / size_of::<CacheLine>()
 }
 
 impl Frame {
@@ -203,11 +203,14 @@ impl Frame {
             ends[class] = ends[class].max(home.nth.strict_add(1).strict_mul(sizes[class]));
         }
         let starts = [0, ends[0], ends[0].strict_add(ends[1])];
-        let arena_size = arena_per_lane.strict_mul(capacity + 16 * BLOCK) / size_of::<Line>();
+        let arena_size = arena_per_lane.strict_mul(capacity + 16 * BLOCK) / size_of::<CacheLine>();
         let all_lines = starts[2].strict_add(ends[2]).strict_add(arena_size).strict_add(1);
         // Zeroed bytes, unlike lines, can come from the system untouched, and most of the arena is never used.
-        let mut memory = vec![0_u8; all_lines.strict_mul(size_of::<Line>()).strict_add(LONGEST_COLUMN)];
-        let base = memory.as_mut_ptr().map_addr(|address| address.next_multiple_of(align_of::<Line>())).cast::<Line>();
+        let mut memory = vec![0_u8; all_lines.strict_mul(size_of::<CacheLine>()).strict_add(LONGEST_COLUMN)];
+        let base = memory
+            .as_mut_ptr()
+            .map_addr(|address| address.next_multiple_of(align_of::<CacheLine>()))
+            .cast::<CacheLine>();
         let at = homes
             .iter()
             .map(|home| base.wrapping_add(starts[class(home.register)] + home.nth * sizes[class(home.register)]))
@@ -326,7 +329,7 @@ impl Frame {
     }
 
     /// Gives a register a new column in the arena, which has been found to have room. Returns the old and the new.
-    fn redirect(&mut self, register: Register) -> (*mut Line, *mut Line) {
+    fn redirect(&mut self, register: Register) -> (*mut CacheLine, *mut CacheLine) {
         let narrow = self.arena.wrapping_add(self.arena_used);
         self.arena_used += lines(self.blocks * BLOCK, register.width());
         let wide = std::mem::replace(&mut self.at[register.index as usize], narrow);

@@ -1,10 +1,10 @@
-//! Where a block's result is tested at once, as in `if saves() { ... }`, sends each `return` straight to where it leads.
+//! Jump threading: where a block's result is tested at once, as in `if saves() { ... }`, sends each `return` straight to where it leads.
 
 use rustc_hash::FxHashMap;
 
 use crate::program::{Label, Op, Operand, Program, Stmt, Var, walk};
 
-pub fn thread(program: &mut Program) {
+pub fn thread_jumps(program: &mut Program) {
     let (reads, mut body) = (program.reads(), std::mem::take(&mut program.body));
     visit(&mut body, program, &reads);
     program.body = body;
@@ -118,4 +118,18 @@ fn follow(
         };
     }
     known
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{before_and_after, lowered};
+
+    #[test]
+    fn a_return_goes_straight_to_its_branch() {
+        let program = lowered(
+            "fn saves() {\n if d20 == 1 { return false }\n return true\n}\nactivity act {\n if saves() { gold += 5 }\n}",
+        );
+        insta::assert_snapshot!(before_and_after(program, thread_jumps));
+    }
 }

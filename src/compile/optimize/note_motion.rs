@@ -89,3 +89,22 @@ fn any_within(stmt: &Stmt, mut holds: impl FnMut(&Stmt) -> bool) -> bool {
     walk(std::slice::from_ref(stmt), &mut |stmt| found |= holds(stmt));
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compile::{Purpose, drop_all_but_yearly, lower, shrink};
+    use crate::testing::{before_and_after, scenario};
+
+    #[test]
+    fn a_note_moves_up_to_the_last_day() {
+        let scenario = scenario("activity act {\n days += d4\n gold += d6\n}", "[[plan]]\ndo = \"act\"\ntimes = 3");
+        let mut compiled = lower(&scenario, Purpose::Yearly).unwrap();
+        drop_all_but_yearly(&mut compiled);
+        shrink(&mut compiled.program);
+        insta::assert_snapshot!(before_and_after(compiled.program, |program| {
+            lift_notes(&mut program.body);
+            sink_copies(program);
+        }));
+    }
+}
