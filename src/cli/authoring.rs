@@ -12,7 +12,7 @@ use crate::questions::{Run, Target};
 use crate::report::{Report, reference};
 use crate::request::{Request, Shell};
 use crate::scenario::{Population, Record, Scenario, has_extension, shipped_scenarios};
-use crate::study::run::unread_settings;
+use crate::study::checks::unread_settings;
 use crate::text::printable;
 
 const HOW_TO_READ_ON: &str = "`downtime rules highlevel` explains a rulebook, and `downtime rules highlevel.ring` one activity. `--source` prints the text of a rulebook or a scenario.";

@@ -38,12 +38,12 @@ pub fn execute(Arguments { command, output, each, .. }: Arguments) -> Result<()>
 
 fn ask(prepared: Prepared, output: &Output, each: Option<&Path>) -> Result<()> {
     let destination = Destination::open(output, &[prepared.outputs, &["run.json"]].concat(), &prepared.inputs)?;
-    let careers = each.map(CareerFile::open).transpose()?;
-    let report = with_progress(|progress| prepared.answer(progress, None))?;
+    let careers = each.map(|path| CareerFile::open(path, output.out.as_deref())).transpose()?;
+    let mut report = with_progress(|progress| prepared.answer(progress, None))?;
+    destination.save(&mut report)?;
     if let Some((careers, record)) = careers.zip(report.record.as_ref()) {
         with_progress(|progress| careers.write(record, progress))?;
     }
-    let failure = report.failure.clone();
-    destination.deliver(report)?;
-    failure.map_or(Ok(()), Err)
+    destination.show(&report)?;
+    report.failure.map_or(Ok(()), Err)
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::output::draft_of;
+use super::signals::drafting;
 use crate::engine::Progress;
 use crate::error::{Error, Remedy, Result};
 use crate::frames::CareerTable;
@@ -13,13 +14,13 @@ use crate::scenario::{Method, Record};
 pub struct CareerFile<'p>(&'p Path);
 
 impl<'p> CareerFile<'p> {
-    /// Finds out, before any work is done, whether a file can be made there.
-    pub fn open(path: &'p Path) -> Result<Self> {
+    /// Finds out, before any work is done, whether a file can be made there. `folder` will exist by then.
+    pub fn open(path: &'p Path, folder: Option<&Path>) -> Result<Self> {
         if path.is_dir() {
             return Err(Error::new(format!("{} is a folder, and --each needs the name of a file", path.display())));
         }
         let file = CareerFile(path);
-        if !file.is_stream() {
+        if !file.is_stream() && path.parent() != folder {
             draft_of(path)?;
         }
         Ok(file)
@@ -50,7 +51,8 @@ impl<'p> CareerFile<'p> {
         }
         self.refuse_other_columns(&header)?;
         let mut draft = draft_of(self.0)?;
-        fill(draft.as_file_mut())?;
+        let path = draft.path().to_owned();
+        drafting(&path, || fill(draft.as_file_mut()))?;
         draft.persist(self.0).map(drop).map_err(|cause| self.failed(cause.error))
     }
 

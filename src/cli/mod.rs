@@ -8,6 +8,7 @@ mod examples;
 mod folder;
 mod manifest;
 mod output;
+mod signals;
 mod wording;
 
 use std::io::IsTerminal;

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use super::arguments::{Format, Output};
 use super::folder::Folder;
+use super::signals::uninterrupted;
 use super::wording::Flags;
 use crate::engine::Progress;
 use crate::error::{Error, Note, Result};
@@ -20,7 +21,6 @@ use crate::text::printable;
 /// Work that ends sooner than this never shows a bar.
 const PATIENCE: Duration = Duration::from_millis(400);
 const REDRAW: Duration = Duration::from_millis(100);
-const INTERRUPTED_STATUS: i32 = 130;
 
 pub fn wants_colour(is_terminal: bool) -> bool {
     is_terminal
@@ -65,7 +65,12 @@ impl<'o> Destination<'o> {
         Ok(Destination { output, folder })
     }
 
-    pub fn deliver(self, mut report: Report) -> Result<()> {
+    pub fn deliver(&self, mut report: Report) -> Result<()> {
+        self.save(&mut report)?;
+        self.show(&report)
+    }
+
+    pub fn save(&self, report: &mut Report) -> Result<()> {
         if let Some(folder) = &self.folder {
             let files = report.to_files(&Flags::default())?;
             for (input, instead) in uninterrupted(|| folder.write(files))? {
@@ -73,7 +78,11 @@ impl<'o> Destination<'o> {
                 report.notes.push(Note::new(cause));
             }
         }
-        print(&self.formatted(&report)?)?;
+        Ok(())
+    }
+
+    pub fn show(&self, report: &Report) -> Result<()> {
+        print(&self.formatted(report)?)?;
         if matches!(self.output.format, Some(Format::Csv | Format::Json)) {
             report.asides.iter().for_each(|aside| tell(&printable(aside)));
         }
@@ -100,21 +109,6 @@ impl<'o> Destination<'o> {
         };
         Ok(text.into_bytes())
     }
-}
-
-/// Ctrl-C or SIGTERM ends the process at once, except during `work`, which it waits for.
-fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
-    static BUSY: AtomicBool = AtomicBool::new(true);
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    let on_signal =
-        || if BUSY.load(Relaxed) { INTERRUPTED.store(true, Relaxed) } else { std::process::exit(INTERRUPTED_STATUS) };
-    ctrlc::set_handler(on_signal).ok();
-    let result = work();
-    BUSY.store(false, Relaxed);
-    if INTERRUPTED.load(Relaxed) {
-        std::process::exit(INTERRUPTED_STATUS);
-    }
-    result
 }
 
 pub fn with_progress<T>(work: impl FnOnce(&Progress) -> T) -> T {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::run::check_scenario;
+use super::checks::check_scenario;
 use super::sampler::batches;
 use crate::compile::{Compiled, Purpose, compile};
 use crate::engine::Progress;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Measure;
-use super::run::solve;
+use super::methods::solve;
 use super::sampler::{Failure, Sampler, batches};
 use crate::compile::{Compiled, Layout};
 use crate::engine::Progress;

@@ -1,7 +1,7 @@
 //! Runs that stop by themselves, once their means are tight enough and no rare path can upset them.
 
+use super::methods::{FIRST_LOOK, sample};
 use super::metric_named;
-use super::run::{FIRST_LOOK, sample};
 use super::unseen::{MOST_MISSED, Unseen};
 use crate::compile::Compiled;
 use crate::engine::Progress;

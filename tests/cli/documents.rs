@@ -113,9 +113,11 @@ fn the_manuals_examples_run_and_print_what_they_show() {
 #[test]
 fn every_help_has_an_example_that_runs() {
     for command in
-        "run roll replay compare sweep sensitivity solve price economy serve rules check new completions".split(' ')
+        "run roll replay compare sweep sensitivity solve price economy repeat serve rules check new completions"
+            .split(' ')
     {
         let desk = Desk::new().with("catalogue.csv", "name,activity,cost\npotion,potion,400");
+        desk.ok("roll d6 --out out");
         let help = desk.ok(&format!("{command} --help")).out;
         let examples = help
             .split_once("Examples:")

@@ -9,8 +9,8 @@ use crate::engine::Progress;
 use crate::metric::{Account, Kind};
 use crate::scenario::{Method, Scenario, Setting};
 use crate::stats::Summary;
+use crate::study::methods::purpose;
 use crate::study::paired::measure;
-use crate::study::run::purpose;
 
 /// A level moves costs by far more than the error of this share of the careers.
 const SHARE_OF_CAREERS: u64 = 64;

@@ -12,8 +12,9 @@ use crate::lang::Terms;
 use crate::metric::{Good, Key, Metric};
 use crate::scenario::{Combination, Method, Over, Scenario, Variant};
 use crate::study::Measure;
+use crate::study::checks::{check_scenario, why_unread};
+use crate::study::methods::purpose;
 use crate::study::paired::{Side, measure};
-use crate::study::run::{check_scenario, purpose, why_unread};
 
 pub struct Contest {
     pub base: Scenario,

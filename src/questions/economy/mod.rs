@@ -50,7 +50,7 @@ impl Economy {
                     Error::new("an economy needs to know how many people there are").remedy(Remedy::give(
                         "count",
                         "40",
-                        "for forty",
+                        "for a group of forty",
                     ))
                 };
                 Ok(Population::of_one_group(scenario, count.ok_or_else(unknown)?, USUAL_YEARS))

@@ -12,7 +12,7 @@ use crate::program::Operand;
 use crate::program::luck::Luck;
 use crate::scenario::{DAYS_IN_YEAR, Group, Population, Scenario};
 use crate::stats::Spread;
-use crate::study::run::{check_scenario, unread_settings};
+use crate::study::checks::{check_scenario, unread_settings};
 
 const FEWEST_WORLDS: u64 = 200;
 

@@ -11,8 +11,8 @@ use crate::metric::{Account, Key, Kind};
 use crate::program::SLACK;
 use crate::scenario::{Combination, Over, Scenario, Setting};
 use crate::stats::{Estimate, Figure, Summary};
+use crate::study::methods::{sample, solve};
 use crate::study::precision::{Shortfall, to_precision};
-use crate::study::run::{sample, solve};
 
 /// How tight a row that cannot be solved is sampled.
 pub const PRECISION: f64 = 0.005;

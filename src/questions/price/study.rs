@@ -8,7 +8,7 @@ use crate::catalogue::{Catalogue, Item};
 use crate::engine::Progress;
 use crate::error::{Error, ErrorKind, Result};
 use crate::scenario::Combination;
-use crate::study::run::check_scenario;
+use crate::study::checks::check_scenario;
 
 const MOST_ROWS: usize = 2_000_000;
 

@@ -11,7 +11,7 @@ use super::{Question, Target, Work};
 use crate::error::{Error, Origin, Result};
 use crate::lang::Shelf;
 use crate::scenario::bounds;
-use crate::study::run::check_scenario;
+use crate::study::checks::check_scenario;
 use search::Wanted;
 
 /// Tells one career as a dated journal. At most one field says which; an empty metric is the money.

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::metric::{Good, Key};
 use crate::program::luck::Luck;
 use crate::scenario::Scenario;
+use crate::study::methods::sample;
 use crate::study::metric_named;
-use crate::study::run::sample;
 use crate::study::sampler::{STRETCH, batches};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

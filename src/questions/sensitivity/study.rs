@@ -11,8 +11,9 @@ use crate::metric::{Account, Key, Kind};
 use crate::scenario::{Record, Setting};
 use crate::stats::Estimate;
 use crate::study::Measure;
+use crate::study::checks::check_scenario;
+use crate::study::methods::purpose;
 use crate::study::paired::{Measured, Side, measure};
-use crate::study::run::{check_scenario, purpose};
 
 /// Variants that share one run of the base. More would crowd the cache.
 const VARIANTS_AT_ONCE: usize = 24;

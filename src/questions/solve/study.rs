@@ -12,8 +12,9 @@ use crate::lang::{Formula, Scale};
 use crate::scenario::{Method, Record, Scenario, Setting, bounds, written};
 use crate::stats::{Estimate, Summary};
 use crate::study::Measure;
+use crate::study::checks::check_scenario;
+use crate::study::methods::{purpose, solve as solve_exactly};
 use crate::study::paired::measure;
-use crate::study::run::{check_scenario, purpose, solve as solve_exactly};
 use crate::study::stretches::lock;
 
 /// A scout has one career for so many of a full run's, but no fewer than the second figure.

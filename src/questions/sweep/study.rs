@@ -10,7 +10,8 @@ use crate::metric::Key;
 use crate::scenario::{Combination, Method, Over, Record, Scenario};
 use crate::stats::{Estimate, Summary, SummaryRow};
 use crate::study::Measure;
-use crate::study::run::{check_scenario, purpose, sample, solve, unread_settings};
+use crate::study::checks::{check_scenario, unread_settings};
+use crate::study::methods::{purpose, sample, solve};
 
 /// A long sweep compiles several cells in a row, which is a third quicker than with a run between them emptying the caches.
 const MOST_AT_ONCE: usize = 16;

@@ -51,12 +51,10 @@ impl Chart {
     fn draw<B: DrawingBackend>(&self, backend: B, scale: f64) -> Result<()> {
         static FONTS: Once = Once::new();
         FONTS.call_once(|| {
-            for (style, font) in [(FontStyle::Normal, dejavu::sans::regular()), (FontStyle::Bold, dejavu::sans::bold())]
-            {
-                assert!(
-                    plotters::style::register_font("sans-serif", style, font).is_ok(),
-                    "the fonts are part of the binary"
-                );
+            // A bold face would add 700 kB to the binary, for the titles of PNGs alone.
+            for style in [FontStyle::Normal, FontStyle::Bold] {
+                let registered = plotters::style::register_font("sans-serif", style, dejavu::sans::regular());
+                assert!(registered.is_ok(), "the font is part of the binary");
             }
         });
         let canvas = Canvas::new(backend.into_drawing_area(), scale, self.height());

@@ -1,4 +1,4 @@
-//! Long rulebooks and plans run in memory that is in proportion to their text. `cargo bench` times them.
+//! Long rulebooks and plans run in memory that is in proportion to their text.
 
 #![cfg(target_os = "linux")]
 
