@@ -7,9 +7,7 @@ mod histogram;
 mod lines;
 mod scatter;
 
-use std::sync::Once;
-
-use plotters::prelude::{BitMapBackend, DrawingBackend, FontStyle, IntoDrawingArea, SVGBackend};
+use plotters::prelude::{BitMapBackend, DrawingBackend, IntoDrawingArea, SVGBackend};
 
 pub use bars::{Arrangement, Bar, Bars};
 pub use heat_map::{HeatMap, Tile};
@@ -38,6 +36,21 @@ pub enum Plot {
     Scatter(Scatter),
 }
 
+/// In a browser, `plotters` takes its fonts from the page.
+#[cfg(not(target_arch = "wasm32"))]
+fn register_font() {
+    use plotters::style::FontStyle;
+
+    static REGISTERED: std::sync::Once = std::sync::Once::new();
+    REGISTERED.call_once(|| {
+        // A bold face would add 700 kB to the binary, for the titles of PNGs alone.
+        for style in [FontStyle::Normal, FontStyle::Bold] {
+            let registered = plotters::style::register_font("sans-serif", style, dejavu::sans::regular());
+            assert!(registered.is_ok(), "the font is part of the binary");
+        }
+    });
+}
+
 impl Chart {
     fn height(&self) -> f64 {
         match &self.plot {
@@ -49,14 +62,8 @@ impl Chart {
     }
 
     fn draw<B: DrawingBackend>(&self, backend: B, scale: f64) -> Result<()> {
-        static FONTS: Once = Once::new();
-        FONTS.call_once(|| {
-            // A bold face would add 700 kB to the binary, for the titles of PNGs alone.
-            for style in [FontStyle::Normal, FontStyle::Bold] {
-                let registered = plotters::style::register_font("sans-serif", style, dejavu::sans::regular());
-                assert!(registered.is_ok(), "the font is part of the binary");
-            }
-        });
+        #[cfg(not(target_arch = "wasm32"))]
+        register_font();
         let canvas = Canvas::new(backend.into_drawing_area(), scale, self.height());
         let draw = || -> Drawn {
             canvas.begin(&self.title)?;

@@ -60,9 +60,9 @@ fn a_loss_that_cannot_matter_holds_nothing_up() {
 fn a_loss_that_was_never_met_is_not_hidden_behind_a_small_margin() {
     let desk =
         Desk::new().with("game.rules", "activity act() {\n gold += 100 + d20\n if chance(1e-9) { gold += 5e10 }\n}");
-    let capped = format!("run game.rules --precision 1% --careers 100k");
-    assert_has(&desk.ok(&capped).err, &["was not met", "a rare career"]);
-    let table = desk.table(&capped);
+    let capped = "run game.rules --precision 1% --careers 100k";
+    assert_has(&desk.ok(capped).err, &["was not met", "a rare career"]);
+    let table = desk.table(capped);
     assert_near(table.mean("gold"), 160.5, 1.96 * number(table.row("gold"), "std_error"));
     let fixed = desk.ok("run game.rules --careers 100k");
     assert_has(&fixed.out, &["unsettled"]);
