@@ -105,7 +105,9 @@ pub fn in_a_grid(measure: &Measure, estimate: Estimate) -> String {
 /// "gold (gp)", or "days" where the name says it all.
 pub fn axis_title(name: &str, unit: &Unit) -> String {
     match unit {
-        Unit::Named(unit) if !name.contains(&**unit) => format!("{name} ({unit})"),
+        Unit::Named(unit) if !name.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == &**unit) => {
+            format!("{name} ({unit})")
+        }
         _ => name.into(),
     }
 }
