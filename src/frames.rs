@@ -4,7 +4,7 @@ use polars::io::csv::write::CsvSerializer;
 use polars::prelude::{Column, DataFrame, PolarsError};
 
 use crate::engine::Progress;
-use crate::error::{Error, Note, Plain, Result, Wording};
+use crate::error::{Error, Note, Plain, Result};
 use crate::metric::{Kind, Metric};
 use crate::report::rows::{rates_table, summary_table};
 use crate::report::{Cell, Report, Table};
@@ -41,10 +41,7 @@ impl Report {
 
     /// A row for each note, with its `cause`, `source`, `line` and `remedy`.
     pub fn notes_frame(&self) -> Result<DataFrame> {
-        let remedy = |note: &Note| {
-            let remedies: Vec<String> = note.remedies().iter().filter_map(|remedy| Plain.remedy(remedy)).collect();
-            Some(remedies.join("; ")).filter(|text| !text.is_empty())
-        };
+        let remedy = |note: &Note| Some(note.remedies_in(&Plain).join("; ")).filter(|text| !text.is_empty());
         let notes = || self.notes.iter();
         let columns = vec![
             Column::new("cause".into(), notes().map(Note::cause).collect::<Vec<_>>()),

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use super::examples;
+use crate::questions::Count;
 use crate::request::Request;
-use crate::scenario::parse_count;
 
-const MOST_THREADS: u64 = 1024;
+const THREADS: Count = Count(1024);
 
 /// What the rules cost a wizard between adventures: gold, days, and the odds of slag and curses.
 #[derive(Parser)]
@@ -81,7 +81,7 @@ pub enum Format {
 #[derive(Args)]
 struct Threads {
     /// How many threads; it never changes a result (default: one for each core)
-    #[arg(long, value_name = "N", value_parser = threads)]
+    #[arg(long, value_name = "N", value_parser = THREADS.parser())]
     threads: Option<u64>,
 }
 
@@ -90,10 +90,6 @@ struct Each {
     /// Write a row for each career to this CSV file
     #[arg(long, value_name = "FILE", conflicts_with = "exact")]
     each: Option<PathBuf>,
-}
-
-fn threads(text: &str) -> Result<u64, String> {
-    parse_count(text, 1, MOST_THREADS).map_err(|wanted| format!("it must be {wanted}"))
 }
 
 pub struct Arguments {

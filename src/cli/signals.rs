@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
+
+use crate::study::stretches::lock;
 
 const INTERRUPTED_STATUS: i32 = 130;
 
@@ -12,17 +14,17 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 fn hold() -> MutexGuard<'static, Option<PathBuf>> {
     static HANDLER: Once = Once::new();
-    let lock = || DRAFT.lock().unwrap_or_else(PoisonError::into_inner);
-    let on_signal = move || {
+
+    let on_signal = || {
         INTERRUPTED.store(true, SeqCst);
-        let draft = lock();
+        let draft = lock(&DRAFT);
         if let Some(path) = &*draft {
             std::fs::remove_file(path).ok();
         }
         std::process::exit(INTERRUPTED_STATUS)
     };
     HANDLER.call_once(|| drop(ctrlc::set_handler(on_signal)));
-    lock()
+    lock(&DRAFT)
 }
 
 /// A signal waits until `work` is done.

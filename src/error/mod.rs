@@ -129,7 +129,7 @@ impl Error {
 
     /// As [`Self::brief`], in a front end's words.
     pub fn brief_in(&self, wording: &dyn Wording) -> String {
-        let remedies = self.0.note.remedies.iter().filter_map(|remedy| wording.remedy(remedy));
+        let remedies = self.0.note.remedies_in(wording);
         std::iter::once(self.to_string()).chain(remedies).collect::<Vec<_>>().join("; ")
     }
 
@@ -161,11 +161,11 @@ impl Error {
                 .path(name)
                 .annotation(AnnotationKind::Primary.span(span.start..span.end))
         });
-        let remedies = self.0.note.remedies.iter().filter_map(|remedy| wording.remedy(remedy));
+        let remedies = self.0.note.remedies_in(wording);
         let report = Level::ERROR
             .primary_title(printable(&self.0.note.cause))
             .elements(snippet)
-            .elements(remedies.map(|remedy| Level::HELP.message(printable(&remedy))));
+            .elements(remedies.iter().map(|remedy| Level::HELP.message(printable(remedy))));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[report])
     }
 }

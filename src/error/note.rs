@@ -42,10 +42,15 @@ impl Note {
         &self.remedies
     }
 
+    /// The remedies that a front end has words for.
+    pub(crate) fn remedies_in(&self, wording: &dyn Wording) -> Vec<String> {
+        self.remedies.iter().filter_map(|remedy| wording.remedy(remedy)).collect()
+    }
+
     /// The cause and then each remedy, as sentences.
     pub fn worded(&self, wording: &dyn Wording) -> String {
         let mut text = self.cause.clone();
-        for remedy in self.remedies.iter().filter_map(|remedy| wording.remedy(remedy)) {
+        for remedy in self.remedies_in(wording) {
             text += &format!(" {}{}", capitalised(&remedy), if remedy.ends_with('?') { "" } else { "." });
         }
         text

@@ -15,6 +15,7 @@ mod target;
 
 pub use compare::Compare;
 pub use economy::Economy;
+pub(crate) use limits::Count;
 pub use limits::Share;
 pub use price::Price;
 pub use replay::Replay;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
@@ -10,6 +10,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 
 use crate::engine::Progress;
+use crate::study::stretches::lock;
 
 const MOST_RUNNING: usize = 4;
 const MOST_CHANNELS: usize = 32;
@@ -48,7 +49,7 @@ impl Jobs {
         W: FnOnce(&Progress, &dyn Fn(Value)) + Send + 'static,
     {
         let progress = Arc::new(Progress::default());
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.latest);
         if latest.len() >= MOST_CHANNELS && !latest.contains_key(&channel) {
             return None;
         }
@@ -64,10 +65,7 @@ impl Jobs {
                         json!({ "error": { "message": "this went wrong inside `downtime`, which is a bug; its terminal says where" } }),
                     );
                 }
-                self.latest
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .retain(|other, job| *other != channel || !Arc::ptr_eq(job, &progress));
+                lock(&self.latest).retain(|other, job| *other != channel || !Arc::ptr_eq(job, &progress));
                 drop(turn);
             };
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn(job).ok();

@@ -24,11 +24,7 @@ impl Solved {
     }
 
     fn amount(&self, estimate: Estimate) -> String {
-        if self.measure.is_share() {
-            figures::percent(estimate)
-        } else {
-            figures::with_margin(estimate) + &self.measure.metric.suffix()
-        }
+        figures::in_a_grid(&self.measure, estimate) + &self.measure.metric.suffix()
     }
 
     fn goal_text(&self) -> String {

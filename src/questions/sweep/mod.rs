@@ -28,7 +28,7 @@ pub struct Sweep {
 }
 
 impl Question for Sweep {
-    const FILES: &'static [&'static str] = &["sweep.csv", "sweep", "sweep-2", "sweep-3", "sweep-4"];
+    const FILES: &'static [&'static str] = report::FILES;
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
         let base = self.subject.open(shelf)?;

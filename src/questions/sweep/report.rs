@@ -10,7 +10,8 @@ use crate::scenario::{Method, Over, Record};
 use crate::stats::{Estimate, SummaryRow};
 use crate::text::{count, list, rough};
 
-const CHARTS: [&str; 4] = ["sweep", "sweep-2", "sweep-3", "sweep-4"];
+/// The table, and then a chart for each of the first measures.
+pub const FILES: &[&str] = &["sweep.csv", "sweep", "sweep-2", "sweep-3", "sweep-4"];
 const MOST_ROWS: usize = 40;
 
 /// Why a cell has no result, or one that is not like the others.
@@ -64,7 +65,7 @@ pub fn report(swept: &Swept) -> Report {
     report.tables.push(table(swept));
     report.notes = notes(swept);
     report.add(Block::Lead(lead(swept)));
-    for (name, measure) in CHARTS.into_iter().zip(0..swept.measures.len()) {
+    for (name, measure) in FILES[1..].iter().zip(0..swept.measures.len()) {
         let chart = if swept.overs.len() == 2 { heat_map } else { lines };
         report.add(Block::Chart(chart(swept, name, measure)));
     }
