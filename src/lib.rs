@@ -70,6 +70,8 @@ mod engine;
 
 mod study;
 
+mod strategy;
+
 mod report;
 
 pub mod questions;

@@ -53,6 +53,10 @@ pub enum Kind {
     Final(String),
     /// Whether a condition holds.
     Ask(String),
+    /// A formula of a career's totals and final states.
+    Formula(String),
+    /// One such formula over another, each summed over all careers.
+    Quotient(String),
     /// How often a step ends in this way.
     Outcome(String),
     /// How often it runs.
@@ -87,6 +91,13 @@ pub enum Good {
     Less,
 }
 
+impl Good {
+    /// What to multiply a value by, so that more is better.
+    pub(crate) fn sign(self) -> f64 {
+        if self == Good::More { 1.0 } else { -1.0 }
+    }
+}
+
 impl Account {
     pub(crate) const BOTH: [Account; 2] = [Account::Money, Account::Time];
 }
@@ -114,7 +125,12 @@ impl Kind {
 
     /// Whether it is a quotient of two totals over all careers, which no one career has.
     pub(crate) fn is_ratio(&self) -> bool {
-        matches!(self, Kind::Rate(_) | Kind::PerSuccess(_) | Kind::ProfitPerDay)
+        matches!(self, Kind::Rate(_) | Kind::PerSuccess(_) | Kind::ProfitPerDay | Kind::Quotient(_))
+    }
+
+    /// Whether the user asked for it by its formula.
+    pub(crate) fn is_asked_for(&self) -> bool {
+        matches!(self, Kind::Ask(_) | Kind::Formula(_) | Kind::Quotient(_))
     }
 
     pub(crate) fn has_percentiles(&self) -> bool {
@@ -123,7 +139,7 @@ impl Kind {
 
     /// Whether a run that lacks it has it at 0, as with a ledger that its plan cannot change.
     pub(crate) fn is_zero_when_absent(&self) -> bool {
-        !matches!(self, Kind::Final(_) | Kind::PerSuccess(_) | Kind::Profit | Kind::ProfitPerDay)
+        !matches!(self, Kind::Final(_) | Kind::PerSuccess(_) | Kind::Profit | Kind::ProfitPerDay | Kind::Quotient(_))
     }
 }
 

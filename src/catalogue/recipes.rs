@@ -3,7 +3,7 @@
 use crate::error::{Error, Origin, Result};
 use crate::lang::ItemId;
 use crate::lang::ast::Kind;
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{Order, Scenario, Step};
 
 /// One character making one good item, as a scenario of one step for each activity.
 #[derive(Clone)]
@@ -40,7 +40,11 @@ impl Recipes {
                 plan: vec![step],
                 days: None,
                 stop: None,
+                deadline: None,
+                order: Order::Fixed,
+                play: base.play_without_plan(),
                 asks: Vec::new(),
+                metrics: Vec::new(),
                 value: None,
                 ..base.clone()
             });

@@ -15,6 +15,16 @@ pub struct Layout {
     pub ratios: Vec<Ratio>,
     pub steps: Vec<StepLayout>,
     pub terms: Terms,
+    pub limits: Limits,
+}
+
+/// What it takes to tell that a career does not go as its plan suggests.
+#[derive(Clone, Debug, Default)]
+pub struct Limits {
+    /// Its `days`, unless a deadline holds him to them.
+    pub soft_end: Option<f64>,
+    /// The output with the money that reaches him from outside the plan, and what its rulebook says of that.
+    pub rescue: Option<(usize, String)>,
 }
 
 /// A number that each career has.
@@ -101,6 +111,14 @@ impl Layout {
 
     pub fn ratio(&self, key: &Key) -> Option<&Ratio> {
         self.ratios.iter().find(|ratio| ratio.metric.key == *key)
+    }
+
+    /// A total's output, or a ratio's two.
+    pub fn outputs_of(&self, key: &Key) -> Option<Vec<usize>> {
+        match self.total(key) {
+            Some(total) => Some(vec![total.output]),
+            None => self.ratio(key).map(|ratio| vec![ratio.numerator, ratio.denominator]),
+        }
     }
 
     /// The totals, and then the ratios.

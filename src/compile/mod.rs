@@ -3,14 +3,17 @@
 mod layout;
 mod lower;
 mod optimize;
+mod probe;
+mod site;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use layout::{Layout, OutcomeLayout, Ratio, Reported, StepLayout};
+pub use layout::{Layout, Limits, OutcomeLayout, Ratio, Reported, StepLayout};
 pub use lower::{lower, outcomes_of, takes_list, verify};
 pub use optimize::rotate;
-#[cfg(test)]
 pub use optimize::shrink;
+pub use probe::{Probe, Probing};
+pub use site::{Answer, Fact, Knowledge, ORDINARY, RETIRE, Site};
 
 use crate::error::Result;
 use crate::lang::ItemId;
@@ -28,6 +31,10 @@ pub enum Purpose {
     Solve,
     /// The totals are noted around each try and at the end, to be booked by year.
     Yearly,
+    /// As `Solve`, with a [`Stmt::Choose`] for each choice that the scenario's play leaves open.
+    Play,
+    /// As `Sample`, with a [`Stmt::Choose`] that can overrule each choice, for a [`Probing`] to fill in.
+    Probe,
 }
 
 /// What a journal makes of a note. Its values are `days`, `gold`, and then one for each gap between the words.
@@ -52,6 +59,8 @@ pub struct Compiled {
     pub program: Program,
     pub layout: Layout,
     pub lines: Vec<Narration>,
+    /// What each [`Stmt::Choose`] is about.
+    pub sites: Vec<Site>,
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
     /// Those that it mentions only behind a condition that settings rule out, with that condition.
@@ -89,6 +98,13 @@ pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     }
     compiled.layout.drop_unchanged(&compiled.program.outputs);
     Ok(compiled)
+}
+
+/// A program that was lowered for sampling, made ready to run with only these of its outputs.
+pub fn narrowed(mut program: Program, outputs: &[usize]) -> Program {
+    program.outputs = outputs.iter().map(|output| program.outputs[*output]).collect();
+    optimize::optimize(&mut program, Purpose::Sample);
+    program
 }
 
 /// An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.

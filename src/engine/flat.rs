@@ -20,6 +20,7 @@ pub enum Instruction<'p> {
 pub enum Stop<'p> {
     Seed { stream: Register, name: u64 },
     Roll { to: Register, stream: Register, dice: &'p Dice, count: Register, sides: Register },
+    Choose { to: Register, site: u32, open: Vec<Register>, known: Vec<Register> },
     Enter(Label),
     Repeat { label: Label, head: usize, runaway: Option<FaultId> },
     Note { id: u32, values: Vec<Register> },
@@ -95,6 +96,11 @@ impl<'p> Flat<'p> {
                 Stmt::Roll { to, stream, ref dice, count, sides } => {
                     let (count, sides) = (self.register(count), self.register(sides));
                     Instruction::Stop(Stop::Roll { to: to as Register, stream: stream as Register, dice, count, sides })
+                }
+                Stmt::Choose { to, site, options, ref values } => {
+                    let mut open: Vec<Register> = values.iter().map(|value| self.register(*value)).collect();
+                    let known = open.split_off(options as usize);
+                    Instruction::Stop(Stop::Choose { to: to as Register, site, open, known })
                 }
                 Stmt::Note { id, ref values } => Instruction::Stop(Stop::Note {
                     id,

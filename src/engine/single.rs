@@ -59,6 +59,7 @@ impl<'p> Single<'p> {
                     witness.overrule(at, &mut registers[to]);
                     witness.rolled(if *dice == Dice::Chance { 1.0 } else { registers[count] });
                 }
+                Stop::Choose { .. } => unreachable!("a program that is sampled has its choices made"),
                 Stop::Enter(label) => rounds_since_entry[label as usize] = 0,
                 Stop::Repeat { label, head, runaway } => {
                     rounds += u64::from(runaway.is_some());

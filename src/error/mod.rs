@@ -41,6 +41,7 @@ struct Details {
     kind: ErrorKind,
     note: Note,
     is_unknown_mean: bool,
+    is_pump: bool,
 }
 
 impl Error {
@@ -49,7 +50,7 @@ impl Error {
     }
 
     pub(crate) fn of_kind(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, note: Note::new(message), is_unknown_mean: false }))
+        Self(Box::new(Details { kind, note: Note::new(message), is_unknown_mean: false, is_pump: false }))
     }
 
     /// An exact mean that cannot be settled. Sampling may do, and other settings may well be solved.
@@ -57,6 +58,17 @@ impl Error {
         let mut error = Self::of_kind(ErrorKind::TooBigToSolve, message);
         error.0.is_unknown_mean = true;
         error
+    }
+
+    /// Best play has no figures, since it never ends and gains all the while.
+    pub(crate) fn pump(message: String) -> Self {
+        let mut error = Self::of_kind(ErrorKind::Runaway, message);
+        error.0.is_pump = true;
+        error
+    }
+
+    pub(crate) fn is_pump(&self) -> bool {
+        self.0.is_pump
     }
 
     /// Whether a study can go on without the run that met this error.

@@ -43,6 +43,8 @@ pub enum Role {
     Level,
     /// The `fn` that takes in a step's `earn`.
     Income,
+    /// The ledger of the money that reaches him from outside the plan, when he cannot pay.
+    Rescue,
     /// Settings and ledgers in which 1 is the whole, and those in which 100 is.
     Share,
     OutOf100,
@@ -53,7 +55,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [(&str, Role); 15] = [
+    pub const ALL: [(&str, Role); 16] = [
         ("money", Role::Money),
         ("time", Role::Time),
         ("takings", Role::Takings),
@@ -64,6 +66,7 @@ impl Role {
         ("flawed", Role::Flawed),
         ("level", Role::Level),
         ("income", Role::Income),
+        ("rescue", Role::Rescue),
         ("share", Role::Share),
         ("out_of_100", Role::OutOf100),
         ("price_words", Role::PriceWords),
@@ -73,7 +76,7 @@ impl Role {
 
     /// Whether only one name can have it.
     pub fn is_single(self) -> bool {
-        matches!(self, Role::Money | Role::Time | Role::Takings | Role::Level | Role::Income)
+        matches!(self, Role::Money | Role::Time | Role::Takings | Role::Level | Role::Income | Role::Rescue)
     }
 }
 
@@ -98,6 +101,10 @@ pub struct Declaration {
     pub doc: String,
     pub replaces: bool,
     pub kind: Kind,
+    /// A rule whose value is the player's to pick.
+    pub is_decision: bool,
+    /// The choice after a state or a ledger that holds one value for each of its names.
+    pub index: Option<Reference>,
     pub params: Vec<Param>,
     pub like: Option<Reference>,
     pub accepts: Option<Accepts>,
@@ -182,17 +189,28 @@ pub enum AcceptsKind {
     Named(Reference),
 }
 
+/// One value of a table, however its keys and braces were written.
 #[derive(Debug)]
 pub struct TableRow {
-    pub key: Key,
-    pub span: Span,
+    pub keys: Vec<(Key, Span)>,
     pub value: Expr,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Key {
-    Numbers { low: f64, high: f64 },
-    Choice(String),
+    Numbers {
+        low: f64,
+        high: f64,
+    },
+    /// A choice or, in the last place, a field.
+    Word(String),
+}
+
+impl TableRow {
+    /// Its last key, if that could name a field.
+    pub fn field(&self) -> Option<&str> {
+        if let [_, .., (Key::Word(name), _)] = &self.keys[..] { Some(name) } else { None }
+    }
 }
 
 #[derive(Debug)]
@@ -205,7 +223,7 @@ pub struct Statement {
 pub enum StatementKind {
     Let(Name, Expr),
     Memory(Name, Expr),
-    Assign(Reference, Option<Operator>, Expr),
+    Assign(Assignment),
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
     While(Expr, Vec<Statement>),
     Loop(Vec<Statement>),
@@ -215,9 +233,20 @@ pub enum StatementKind {
     Continue,
     Return(Option<Expr>),
     End(Expr),
+    /// Ends the try, and the step's repeats too.
+    Quit(Name),
     Require(Expr, Vec<Piece>),
     Say(Vec<Piece>),
     Call(Expr),
+}
+
+#[derive(Debug)]
+pub struct Assignment {
+    pub target: Reference,
+    /// Present in `bag[ore] += 1`.
+    pub key: Option<Expr>,
+    pub operator: Option<Operator>,
+    pub value: Expr,
 }
 
 /// Part of a quoted text.
@@ -243,7 +272,8 @@ pub enum ExprKind {
     List(Vec<Expr>),
     Name(Reference),
     Call(Reference, Vec<Argument>),
-    Index(Box<Expr>, Box<Expr>),
+    /// `list[2]`, `dc[rarity, tier]` or `recipe[item].cost`.
+    Index(Box<Expr>, Vec<Expr>, Option<Name>),
     Negate(Box<Expr>),
     Not(Box<Expr>),
     /// Operators of one precedence, applied from the left. Flat, so that a long sum is not a deep tree.

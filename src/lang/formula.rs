@@ -31,6 +31,13 @@ impl Formula {
         Ok(Arc::new(Self { place, expr, usage }))
     }
 
+    /// The two sides of `A per B`, if that is how `text` is written.
+    pub fn split_at_per<'t>(origin: &Origin, text: &'t str) -> Option<(&'t str, &'t str)> {
+        let Place { source, span } = origin.place("", text);
+        let word = parser::per(&source, span.start)?;
+        Some((&text[..word.start - span.start], &text[word.end - span.start..]))
+    }
+
     pub fn text(&self) -> &str {
         self.place.text()
     }

@@ -11,4 +11,5 @@ mod shelf;
 pub use files::{Files, MAX_FILE_BYTES, decode};
 pub use formula::Formula;
 pub use library::{BookId, ItemId, Library, Product, Scale, Scope, Symbol, Terms, Version};
+pub use parser::is_name;
 pub use shelf::{Shelf, shipped_rulebooks};

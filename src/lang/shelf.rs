@@ -25,6 +25,8 @@ pub fn shipped_rulebooks() -> impl Iterator<Item = (&'static str, &'static str, 
 pub struct Shelf {
     pub files: Files,
     folder: PathBuf,
+    /// The rulebooks that a scenario holds in its own text, by name.
+    inline: Arc<BTreeMap<String, String>>,
 }
 
 pub struct Found {
@@ -36,7 +38,7 @@ pub struct Found {
 
 impl Shelf {
     pub fn new(files: &Files) -> Self {
-        Shelf { files: files.clone(), folder: PathBuf::new() }
+        Shelf { files: files.clone(), folder: PathBuf::new(), inline: Arc::default() }
     }
 
     pub fn on_disk() -> Self {
@@ -52,6 +54,10 @@ impl Shelf {
         Self::new(&Files::with_rulebooks::<String>(rulebooks, []))
     }
 
+    pub fn with_rulebooks(&self, inline: impl IntoIterator<Item = (String, String)>) -> Self {
+        Shelf { inline: Arc::new(inline.into_iter().collect()), ..self.clone() }
+    }
+
     pub fn path(&self, target: &str) -> PathBuf {
         self.folder.join(target)
     }
@@ -60,7 +66,7 @@ impl Shelf {
     pub fn open(&self, target: &str) -> Result<(Arc<Source>, Shelf)> {
         let path = self.path(target);
         let source = Source::new(path.display().to_string(), self.files.text(&path, MAX_FILE_BYTES)?);
-        Ok((source, Shelf { files: self.files.clone(), folder: path.parent().unwrap_or(Path::new("")).to_owned() }))
+        Ok((source, Shelf { folder: path.parent().unwrap_or(Path::new("")).to_owned(), ..self.clone() }))
     }
 
     pub fn is_path(target: &str) -> bool {
@@ -80,7 +86,7 @@ impl Shelf {
             source: Source::new(format!("{name}.rules"), text),
             shelf: self.clone(),
         };
-        if let Some(text) = self.files.rulebooks().get(name) {
+        if let Some(text) = self.files.rulebooks().get(name).or(self.inline.get(name)) {
             return Ok(found(text));
         }
         if Self::is_path(target) && self.files.may_have(&self.path(target)) {

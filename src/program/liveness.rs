@@ -5,8 +5,8 @@ use super::{CAREER, Label, Op, Operand, Program, Stmt, VarSet};
 pub struct Liveness {
     after: Vec<VarSet>,
     loop_heads: Vec<VarSet>,
-    /// What is live before each roll, from the last roll to the first.
-    before_rolls: Vec<VarSet>,
+    /// What is live before each roll and each choice, from the last to the first.
+    before_forks: Vec<VarSet>,
 }
 
 impl Liveness {
@@ -24,8 +24,8 @@ impl Liveness {
         &self.loop_heads[label as usize]
     }
 
-    pub fn before_rolls(&self) -> impl Iterator<Item = &VarSet> {
-        self.before_rolls.iter().rev()
+    pub fn before_forks(&self) -> impl Iterator<Item = &VarSet> {
+        self.before_forks.iter().rev()
     }
 }
 
@@ -41,7 +41,7 @@ impl Analysis {
     fn prune(program: &mut Program) -> Liveness {
         let empty = || vec![VarSet::default(); program.labels as usize];
         let mut analysis = Analysis {
-            found: Liveness { after: empty(), loop_heads: empty(), before_rolls: Vec::new() },
+            found: Liveness { after: empty(), loop_heads: empty(), before_forks: Vec::new() },
             live: VarSet::default(),
             has_grown: true,
             is_last_pass: false,
@@ -76,7 +76,7 @@ impl Analysis {
 
     fn step(&mut self, stmt: &mut Stmt) -> bool {
         let needed = match stmt {
-            Stmt::Set { to, .. } => self.live.remove(*to),
+            Stmt::Set { to, .. } | Stmt::Choose { to, .. } => self.live.remove(*to),
             Stmt::Seed { stream, .. } => self.live.remove(*stream),
             Stmt::Roll { to, stream, .. } => self.live.remove(*to) || self.live.contains(*stream),
             Stmt::Check { .. } | Stmt::Note { .. } => true,
@@ -105,13 +105,11 @@ impl Analysis {
             stmt.reads().for_each(|var| self.live.insert(var));
             match stmt {
                 Stmt::Seed { .. } => self.live.insert(CAREER),
-                Stmt::Roll { stream, .. } => {
-                    self.live.insert(*stream);
-                    if self.is_last_pass {
-                        self.found.before_rolls.push(self.live.clone());
-                    }
-                }
+                Stmt::Roll { stream, .. } => self.live.insert(*stream),
                 _ => {}
+            }
+            if self.is_last_pass && matches!(stmt, Stmt::Roll { .. } | Stmt::Choose { .. }) {
+                self.found.before_forks.push(self.live.clone());
             }
         }
         needed

@@ -118,6 +118,14 @@ pub enum Stmt {
         fault: FaultId,
         shown: Operand,
     },
+    /// The player picks one of some options, whose number goes in `to`. The first `options` values say whether each is open
+    /// to him, and the rest are what he knows. Only the search for best play is given these.
+    Choose {
+        to: Var,
+        site: u32,
+        options: u32,
+        values: Vec<Operand>,
+    },
     /// Hands values to whoever runs the program: a line of a journal, or totals to be booked by year.
     Note {
         id: u32,
@@ -135,7 +143,7 @@ impl Stmt {
     pub fn reads(&self) -> impl Iterator<Item = Var> {
         let (listed, more): (&[Operand], _) = match self {
             Stmt::Set { args, .. } => (args, None),
-            Stmt::Note { values, .. } => (values, None),
+            Stmt::Note { values, .. } | Stmt::Choose { values, .. } => (values, None),
             Stmt::Roll { count, sides, .. } => (from_ref(count), sides.var()),
             Stmt::Check { holds, shown, .. } => (from_ref(holds), shown.var()),
             Stmt::Exit { condition, .. } => (from_ref(condition), None),
@@ -145,7 +153,7 @@ impl Stmt {
     }
 
     pub fn written(&self) -> Option<Var> {
-        if let Stmt::Set { to, .. } | Stmt::Roll { to, .. } = self { Some(*to) } else { None }
+        if let Stmt::Set { to, .. } | Stmt::Roll { to, .. } | Stmt::Choose { to, .. } = self { Some(*to) } else { None }
     }
 
     /// The amount added, if this is `x = x + amount` or `x = x - amount`.

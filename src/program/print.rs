@@ -68,6 +68,7 @@ fn write_body(out: &mut Formatter, body: &[Stmt], depth: usize) -> Result {
             Stmt::Exit { from, condition: Operand::ONE, .. } => format!("exit L{from}"),
             Stmt::Exit { from, condition, .. } => format!("exit L{from} if {condition}"),
             Stmt::Check { holds, .. } => format!("check {holds}"),
+            Stmt::Choose { to, options, values, .. } => format!("v{to} = one of {options}, by {}", listed(values)),
             Stmt::Note { values, .. } => format!("note {}", listed(values)),
         };
         writeln!(out, "{indent}{line}")?;

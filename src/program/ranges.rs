@@ -113,6 +113,7 @@ impl Analysis<'_> {
                 (Stmt::Roll { to, dice, count, sides, .. }, _) => {
                     self.assign(*to, dice.range(self.range(*count), self.range(*sides)))
                 }
+                (Stmt::Choose { to, options, .. }, _) => self.assign(*to, Range::whole(0.0, f64::from(*options - 1))),
                 (Stmt::Loop { body, .. }, _) => self.visit(body, self.rounds + 1.0),
                 _ => self.visit(stmt.body(), times),
             }

@@ -2,6 +2,8 @@
 //!
 //! No question imports another. The doc comment of a field is also its help on the command line.
 
+mod aim;
+mod best;
 mod compare;
 mod economy;
 mod limits;
@@ -13,6 +15,8 @@ mod solve;
 mod sweep;
 mod target;
 
+pub use aim::{Aim, Playing};
+pub use best::Best;
 pub use compare::Compare;
 pub use economy::Economy;
 pub(crate) use limits::Count;

@@ -45,6 +45,9 @@ pub struct Target {
     /// Repeat the plan until this many days have gone by
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = ANY_COUNT.parser()))]
     pub days: Option<u64>,
+    /// End the career on this day, even in the middle of a try
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = ANY_COUNT.parser()))]
+    pub deadline: Option<u64>,
     /// Its rules, settings, careers and seed
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
@@ -106,6 +109,9 @@ impl Target {
         }
         if let Some(days) = ANY_COUNT.check("days", self.days)? {
             scenario.days = Some(days as f64);
+        }
+        if let Some(deadline) = ANY_COUNT.check("deadline", self.deadline)? {
+            scenario.deadline = Some(deadline as f64);
         }
         self.setup.apply(scenario)
     }

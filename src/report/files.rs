@@ -10,7 +10,7 @@ use crate::error::{Result, Wording};
 pub type File = (String, Vec<u8>);
 
 impl Report {
-    /// The page first, then the tables, `run.json`, and each chart as SVG and as PNG.
+    /// The page first, then the tables, any `play.toml`, `run.json`, and each chart as SVG and as PNG.
     pub fn to_files(&self, wording: &dyn Wording) -> Result<Vec<File>> {
         let charts: Vec<&Chart> = self.charts().collect();
         let draw = |chart: &&Chart| {
@@ -22,6 +22,9 @@ impl Report {
         let mut files = vec![("report.html".to_owned(), page?.into_bytes())];
         for table in &self.tables {
             files.push((format!("{}.csv", table.name), table.to_file()?));
+        }
+        for (name, text) in &self.attachments {
+            files.push(((*name).into(), text()?.into_bytes()));
         }
         if let Some(saved) = self.to_run_json() {
             files.push(("run.json".into(), saved.into_bytes()));

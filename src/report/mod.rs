@@ -19,9 +19,12 @@ pub use saved::Asked;
 pub use table::{Cell, Table};
 pub use terminal::Style;
 
-use crate::error::{Error, Note};
+use crate::error::{Error, Note, Result};
 use crate::scenario::{Method, Record, Scenario};
 use chart::Chart;
+
+/// A file that goes with a report: its name, and a way to make its text once that is wanted.
+pub type Attachment = (&'static str, Box<dyn Fn() -> Result<String> + Send + Sync>);
 
 /// The answer to a request: in words first, then the figures behind it.
 #[derive(Default)]
@@ -31,6 +34,7 @@ pub struct Report {
     pub(crate) subtitle: String,
     pub(crate) blocks: Vec<Block>,
     pub(crate) tables: Vec<Table>,
+    pub(crate) attachments: Vec<Attachment>,
     pub(crate) notes: Vec<Note>,
     /// Remarks among the blocks that must also reach a user who gets only the table.
     pub(crate) asides: Vec<String>,

@@ -51,7 +51,9 @@ requests! {
     Roll,
     /// Tell one career as a dated journal, with every roll
     Replay,
-    /// Judge house rules against a target: too generous, too harsh or balanced
+    /// Find what a clever player would do with these rules
+Best,
+/// Judge house rules against a target: too generous, too harsh or balanced
     Compare,
     /// Run a target at each value of one or more settings
     Sweep,

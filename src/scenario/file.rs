@@ -8,10 +8,21 @@ use crate::error::{Error, Remedy, Result, Source};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, Library, Scale, Shelf};
 
-const TOP_KEYS: [&str; 9] =
-    ["title", "rules", "careers", "seed", "character", "house_rules", "career", "plan", "format"];
-const CAREER_KEYS: [&str; 2] = ["days", "stop"];
-const STEP_KEYS: [&str; 8] = ["do", "name", "with", "times", "until", "every", "when", "earn"];
+const TOP_KEYS: [&str; 11] = [
+    "title",
+    "rules",
+    "careers",
+    "seed",
+    "metrics",
+    "character",
+    "house_rules",
+    "career",
+    "plan",
+    "rulebooks",
+    "format",
+];
+const CAREER_KEYS: [&str; 7] = ["days", "deadline", "once", "stop", "order", "pick", "decide"];
+const STEP_KEYS: [&str; 9] = ["do", "name", "with", "times", "until", "every", "when", "earn", "decide"];
 impl Scenario {
     pub(crate) fn parse(source: &Arc<Source>, shelf: &Shelf) -> Result<Scenario> {
         TomlEntry::read(source, |top| {
@@ -20,7 +31,11 @@ impl Scenario {
                 return Err(Error::new(format!("{} describes an economy", source.name()))
                     .remedy(Remedy::Ask { question: "economy", to: "to run it".into() }));
             }
-            let mut library = Library::default();
+            let mut inline = Vec::new();
+            for book in top.get("rulebooks").map(TomlEntry::entries).transpose()?.unwrap_or_default() {
+                inline.push((book.key.to_owned(), book.string()?.to_owned()));
+            }
+            let (mut library, shelf) = (Library::default(), &shelf.with_rulebooks(inline));
             let rules = top.get("rules");
             for book in rules.into_iter().flat_map(TomlEntry::elements) {
                 library.load(shelf, book.string()?).map_err(|error| error.at(book.place()))?;
@@ -46,17 +61,30 @@ impl Scenario {
                 "title" => self.title = entry.string()?.into(),
                 "careers" => self.careers = entry.count(1, MAX_CAREERS)?,
                 "seed" => self.seed = entry.count(0, u64::MAX)?,
+                "metrics" => entry
+                    .elements()
+                    .into_iter()
+                    .try_for_each(|metric| self.add_metric_from(&metric.origin(), metric.string()?))?,
                 "character" => self.read_settings(entry, Kind::State)?,
                 "house_rules" => self.read_settings(entry, Kind::Rule)?,
                 "career" => {
                     entry.only(&CAREER_KEYS, |key| self.home_of(key))?;
                     self.days = entry.get("days").map(TomlEntry::days).transpose()?;
+                    self.deadline = entry.get("deadline").map(TomlEntry::days).transpose()?;
+                    self.once = entry.get("once").map_or(Ok(false), TomlEntry::truth)?;
+                    self.read_order(entry)?;
                     self.stop = entry.get("stop").map(TomlEntry::formula).transpose()?;
                 }
                 _ => {}
             }
         }
-        Ok(())
+        // Last, since a setting takes the place of the play.
+        for (step, table) in plan.elements().into_iter().enumerate() {
+            table.get("decide").map_or(Ok(()), |table| self.read_decisions(table, Some(step)))?;
+        }
+        top.get("career")
+            .and_then(|career| career.get("decide"))
+            .map_or(Ok(()), |table| self.read_decisions(table, None))
     }
 
     /// Where a key that stands under the wrong table belongs.
@@ -79,6 +107,7 @@ impl Scenario {
         for (name, entry) in table.assignments()? {
             let of_kind =
                 |setting: &Setting| matches!(setting, Setting::Item(item) if self.library.kind(*item) == kind);
+            let name = self.as_entry(name);
             let setting = self.setting_among(&name, kind.keyword(), of_kind).map_err(|error| {
                 let home = self.home_of(&name).filter(|_| !self.has_setting(&name));
                 home.into_iter().fold(error.at(entry.key_place()), Error::hint)
@@ -89,6 +118,12 @@ impl Scenario {
             self.assign(&setting, entry.formula()?)?;
         }
         Ok(())
+    }
+
+    /// `bag = { ore = 2 }` means `bag[ore]`.
+    fn as_entry(&self, name: String) -> String {
+        let entry = name.rsplit_once('.').map(|(inventory, key)| format!("{inventory}[{key}]"));
+        entry.filter(|entry| self.has_setting(entry)).unwrap_or(name)
     }
 
     fn read_step(&mut self, table: TomlEntry) -> Result<()> {

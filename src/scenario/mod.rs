@@ -3,7 +3,9 @@
 mod adjust;
 mod count;
 mod file;
+mod metrics;
 mod over;
+mod play;
 mod population;
 mod record;
 mod settings;
@@ -16,7 +18,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use count::parse_count;
+pub use metrics::{MetricFormula, percentile_in};
 pub use over::{Combination, Over, bounds, written};
+pub use play::Choice;
 pub use population::{DAYS_IN_YEAR, Group, MAX_PEOPLE, MAX_YEARS, Population};
 pub use record::{Method, Record};
 pub use settings::Setting;
@@ -45,14 +49,32 @@ pub struct Scenario {
     /// The values of rules and states that differ from the rulebooks'.
     pub(crate) settings: BTreeMap<ItemId, Arc<Formula>>,
     pub(crate) days: Option<f64>,
+    /// The day on which the career ends, even in the middle of a try.
+    pub(crate) deadline: Option<f64>,
+    /// Whether the plan runs once although it has a deadline, as a bare activity does.
+    pub(crate) once: bool,
     pub(crate) stop: Option<Arc<Formula>>,
+    pub(crate) order: Order,
     pub(crate) plan: Vec<Step>,
+    /// How he makes these choices, in place of ordinary play.
+    pub(crate) play: BTreeMap<Choice, Arc<Formula>>,
+    /// Further rows of the results.
+    pub(crate) metrics: Vec<MetricFormula>,
     /// Conditions whose chance is wanted.
     pub(crate) asks: Vec<Arc<Formula>>,
     /// The expression of `roll`, which has no plan.
     pub(crate) value: Option<Arc<Formula>>,
     /// Whether to report `profit` even if the plan earns nothing.
     pub(crate) reports_profit: bool,
+    /// Whether to report what only another play can come to, so that all plays have the same rows.
+    pub(crate) shows_every_outcome: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Fixed,
+    /// The steps are a menu.
+    Free,
 }
 
 /// An outcome's name, and where the scenario gives it.
@@ -85,17 +107,29 @@ impl Scenario {
             library: Arc::new(library),
             settings: BTreeMap::new(),
             days: None,
+            deadline: None,
+            once: false,
             stop: None,
+            order: Order::Fixed,
             plan: Vec::new(),
+            play: BTreeMap::new(),
+            metrics: Vec::new(),
             asks: Vec::new(),
             value: None,
             reports_profit: false,
+            shows_every_outcome: false,
         }
     }
 
     /// Whether the plan starts over when it ends.
     pub(crate) fn repeats(&self) -> bool {
-        !self.plan.is_empty() && (self.days.is_some() || self.stop.is_some())
+        let has_an_end = self.days.is_some() || self.stop.is_some() || self.deadline.is_some() && !self.once;
+        !self.plan.is_empty() && (has_an_end || self.order == Order::Free)
+    }
+
+    /// The day from which no try starts.
+    pub(crate) fn last_day(&self) -> Option<f64> {
+        self.days.into_iter().chain(self.deadline).reduce(f64::min)
     }
 }
 

@@ -58,12 +58,12 @@ fn plain(origin: &Origin, name: &str, text: &str) -> Option<(f64, bool)> {
 
 impl Over {
     pub fn parse_all(scenario: &Scenario, texts: &[String]) -> Result<Vec<Over>> {
-        texts.iter().map(|text| Over::parse(scenario, text)).collect()
+        texts.iter().map(|text| Over::parse_for("over", scenario, text)).collect()
     }
 
     /// Reads `level=9..20`, `retry_cost=0%..100%:10%`, `material=gem,mundane`, or `material` for every choice.
-    pub fn parse(scenario: &Scenario, text: &str) -> Result<Over> {
-        let origin = Origin::Field("over");
+    pub fn parse_for(field: &'static str, scenario: &Scenario, text: &str) -> Result<Over> {
+        let origin = Origin::Field(field);
         let (name, values) =
             text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
         let setting = scenario.setting(name)?;
@@ -169,6 +169,7 @@ impl Scenario {
             Setting::Input { step, name } => {
                 self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner)))
             }
+            Setting::Earning { .. } => None,
         }
     }
 

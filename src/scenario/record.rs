@@ -48,6 +48,7 @@ struct Stored {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     roll: Option<String>,
     asks: Vec<String>,
+
     scenario: toml::Table,
     /// For the reader: it follows from the scenario and the rulebooks.
     #[serde(skip_deserializing)]
@@ -103,13 +104,16 @@ impl Record {
         }
         (scenario.seed, scenario.careers, scenario.max_rounds) = (stored.seed, stored.careers, stored.max_rounds);
         stored.asks.iter().try_for_each(|ask| scenario.ask(ask))?;
+
         Ok(Record { scenario, method: stored.method })
     }
 
     pub fn to_json(&self) -> serde_json::Value {
         let scenario = &self.scenario;
-        let in_force =
-            |setting: &Setting| Some((scenario.qualified_name(setting), scenario.text_of(setting)?.to_owned()));
+        let in_force = |setting: &Setting| match setting {
+            Setting::Earning { .. } => None,
+            _ => Some((scenario.qualified_name(setting), scenario.text_of(setting)?.to_owned())),
+        };
         let mut table = scenario.to_table(str::to_owned);
         table.retain(|key, _| key != "careers" && key != "seed");
         let stored = Stored {
@@ -121,6 +125,7 @@ impl Record {
             max_rounds: scenario.max_rounds,
             roll: scenario.value.as_ref().map(|value| value.text().into()),
             asks: scenario.asks.iter().map(|ask| ask.text().into()).collect(),
+
             scenario: table,
             in_force: scenario.all_settings().iter().filter_map(in_force).collect(),
             rulebooks: scenario.library.books().map(|book| (book.name.clone(), book.source.text.clone())).collect(),
@@ -139,6 +144,8 @@ fn stored_roll(expression: &str, table: &toml::Table, shelf: &Shelf) -> Result<S
     for (name, value) in ["character", "house_rules"].iter().filter_map(|key| table.get(*key)?.as_table()).flatten() {
         scenario.set(&format!("{name}={}", value.as_str().map_or_else(|| value.to_string(), String::from)))?;
     }
+    let metrics = table.get("metrics").and_then(toml::Value::as_array).into_iter().flatten();
+    scenario.add_metrics("metric", metrics.filter_map(toml::Value::as_str))?;
     scenario.value = Some(Formula::parse(&Origin::Field("expression"), "", expression)?);
     Ok(scenario)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Scenario;
+use super::{Choice, Scenario};
 use crate::error::Origin;
 use crate::error::{Error, Result};
 use crate::lang::ast::{Body, Expr, Kind, Param};
@@ -18,7 +18,14 @@ pub enum Setting {
         step: usize,
         name: String,
     },
+    /// What a step earns for an outcome. `name` is `earn.OUTCOME`.
+    Earning {
+        step: usize,
+        name: String,
+    },
 }
+
+const EARN: &str = "earn.";
 
 impl Scenario {
     /// Applies `NAME=VALUE`, where the name is a rule's, a state's or an input's.
@@ -84,14 +91,19 @@ impl Scenario {
                 .into_iter()
                 .map(move |(param, _)| Setting::Input { step, name: param.name.text.clone() })
         });
+        let earnings = self.plan.iter().enumerate().flat_map(|(index, step)| {
+            step.earn
+                .iter()
+                .map(move |((outcome, _), _)| Setting::Earning { step: index, name: format!("{EARN}{outcome}") })
+        });
         let items = [Kind::State, Kind::Rule].into_iter().flat_map(|kind| self.library.items(kind)).map(Setting::Item);
-        inputs.chain(items).filter(|setting| !self.bare_name(setting).starts_with('_')).collect()
+        inputs.chain(earnings).chain(items).filter(|setting| !self.bare_name(setting).starts_with('_')).collect()
     }
 
     pub(crate) fn bare_name<'a>(&'a self, setting: &'a Setting) -> &'a str {
         match setting {
             Setting::Item(item) => self.library.name(*item),
-            Setting::Input { name, .. } => name,
+            Setting::Input { name, .. } | Setting::Earning { name, .. } => name,
         }
     }
 
@@ -99,7 +111,9 @@ impl Scenario {
     pub(crate) fn qualified_name(&self, setting: &Setting) -> String {
         match setting {
             Setting::Item(item) => self.library.qualified(*item),
-            Setting::Input { step, name } => format!("{}.{name}", self.plan[*step].label),
+            Setting::Input { step, name } | Setting::Earning { step, name } => {
+                format!("{}.{name}", self.plan[*step].label)
+            }
         }
     }
 
@@ -114,10 +128,38 @@ impl Scenario {
         self.all_settings()
             .iter()
             .any(|setting| self.bare_name(setting) == name || self.qualified_name(setting) == name)
+            || !self.earnings_named(name).is_empty()
     }
 
     pub(crate) fn setting(&self, name: &str) -> Result<Setting> {
-        self.setting_among(name, "rule, state or input", |_| true)
+        match &self.earnings_named(name)[..] {
+            [] => self.setting_among(name, "rule, state or input", |_| true),
+            [only] => Ok(only.clone()),
+            several => Err(self.ambiguous(name, several)),
+        }
+    }
+
+    /// What `STEP.earn.OUTCOME` or `earn.OUTCOME` can mean. The step need not earn anything yet.
+    fn earnings_named(&self, name: &str) -> Vec<Setting> {
+        let Some(start) = name.rfind(EARN) else { return Vec::new() };
+        let is_meant = |step: &usize| start == 0 || name[..start].strip_suffix('.') == Some(&self.plan[*step].label);
+        let earning = |step| Setting::Earning { step, name: name[start..].into() };
+        let mut meant: Vec<Setting> = (0..self.plan.len()).filter(is_meant).map(earning).collect();
+        if meant.iter().any(|earning| self.formula_of(earning).is_some()) {
+            meant.retain(|earning| self.formula_of(earning).is_some());
+        }
+        // A step or a rulebook called `earn` keeps its own settings.
+        let is_taken = !meant.is_empty() && self.setting_among(name, "", |_| true).is_ok();
+        if is_taken { Vec::new() } else { meant }
+    }
+
+    fn ambiguous<'a>(&self, name: &str, meanings: impl IntoIterator<Item = &'a Setting>) -> Error {
+        let names = quoted_list(meanings.into_iter().map(|setting| self.qualified_name(setting)), "or");
+        Error::new(format!("`{name}` could mean more than one thing")).hint(format!("write {names}"))
+    }
+
+    pub(crate) fn is_decision(&self, setting: &Setting) -> bool {
+        matches!(setting, Setting::Item(item) if self.library.is_decision(*item))
     }
 
     /// The one wanted setting that `name` means; `noun` says what is wanted, for the error.
@@ -129,7 +171,12 @@ impl Scenario {
                 self.bare_name(setting) == bare && (bare == name || self.qualified_name(setting) == name)
             })
         };
-        match named().filter(|setting| wanted(setting)).collect::<Vec<_>>()[..] {
+        let mut meant: Vec<&Setting> = named().filter(|setting| wanted(setting)).collect();
+        // A rulebook that gains a decision takes no name away from anything else.
+        if !meant.iter().all(|setting| self.is_decision(setting)) {
+            meant.retain(|setting| !self.is_decision(setting));
+        }
+        match meant[..] {
             [only] => Ok(only.clone()),
             [] if name.starts_with('_') => {
                 Err(Error::new(format!("`{name}` cannot be set: a name that starts with `_` is the rulebook's own")))
@@ -145,17 +192,16 @@ impl Scenario {
                     );
                 };
                 Err(error.hint(match other {
-                    Setting::Input { .. } => format!("`{name}` is an input, which goes under its step's `with`"),
+                    Setting::Input { .. } | Setting::Earning { .. } => {
+                        format!("`{name}` is an input, which goes under its step's `with`")
+                    }
                     Setting::Item(item) if self.library.kind(*item) == Kind::State => {
                         format!("`{name}` is a state, which goes under [character]")
                     }
                     Setting::Item(_) => format!("`{name}` is a rule, which goes under [house_rules]"),
                 }))
             }
-            ref several => Err(Error::new(format!("`{name}` could mean more than one thing")).hint(format!(
-                "write {}",
-                quoted_list(several.iter().map(|setting| self.qualified_name(setting)), "or")
-            ))),
+            ref several => Err(self.ambiguous(name, several.iter().copied())),
         }
     }
 
@@ -173,6 +219,7 @@ impl Scenario {
             Setting::Input { step, name } => {
                 self.param(*step, name).and_then(|(param, owner)| Some((param.default.as_ref()?, owner)))
             }
+            Setting::Earning { .. } => None,
         }
     }
 
@@ -180,6 +227,11 @@ impl Scenario {
         match setting {
             Setting::Item(item) => self.settings.get(item),
             Setting::Input { step, name } => self.plan[*step].inputs.get(name),
+            Setting::Earning { step, name } => self.plan[*step]
+                .earn
+                .iter()
+                .find(|((outcome, _), _)| *outcome == name[EARN.len()..])
+                .map(|(_, amount)| amount),
         }
     }
 
@@ -193,6 +245,7 @@ impl Scenario {
         let owner = match setting {
             Setting::Item(item) => self.library.latest(*item),
             Setting::Input { step, name } => self.param(*step, name)?.1,
+            Setting::Earning { .. } => return Some(Scale::Plain),
         };
         self.library.scale_of(self.bare_name(setting), self.default_of(setting).map(|(default, _)| default), owner)
     }
@@ -206,8 +259,18 @@ impl Scenario {
     /// As [`Self::assign`], for a value that no person has typed.
     pub(crate) fn put(&mut self, setting: &Setting, formula: Arc<Formula>) {
         match setting {
-            Setting::Item(item) => self.settings.insert(*item, formula),
-            Setting::Input { step, name } => self.plan[*step].inputs.insert(name.clone(), formula),
-        };
+            Setting::Item(item) => {
+                self.play.retain(|choice, _| choice.anywhere() != Choice::Decision { item: *item, step: None });
+                self.settings.insert(*item, formula);
+            }
+            Setting::Input { step, name } => drop(self.plan[*step].inputs.insert(name.clone(), formula)),
+            Setting::Earning { step, name } => {
+                let (outcome, earnings) = (&name[EARN.len()..], &mut self.plan[*step].earn);
+                match earnings.iter_mut().find(|((known, _), _)| known == outcome) {
+                    Some((_, amount)) => *amount = formula,
+                    None => earnings.push(((outcome.into(), formula.place.clone()), formula)),
+                }
+            }
+        }
     }
 }

@@ -70,7 +70,7 @@ impl Scenario {
         let mut step = Step::new(&library, &name, Origin::Field("target").place("", &name))?;
         library.inputs(library.latest(step.activity))?;
         step.until_success(&library);
-        Ok(Scenario { plan: vec![step], ..Scenario::new(name, library) })
+        Ok(Scenario { plan: vec![step], once: true, ..Scenario::new(name, library) })
     }
 
     /// A rulebook and all that it uses, with no plan; or `None` if `target` is not a rulebook.

@@ -100,6 +100,10 @@ impl<'t> TomlEntry<'t> {
         self.value.get_ref().as_str().ok_or_else(|| self.needs("text in quotes"))
     }
 
+    pub fn truth(self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.needs("`true` or `false`"))
+    }
+
     /// The value as the rulebook language writes it.
     pub fn text(self) -> Result<String> {
         Ok(match self.value.get_ref() {
@@ -125,12 +129,12 @@ impl<'t> TomlEntry<'t> {
         split_number(text, &commas).map_or(Ok(()), |number| Err(thousands_error(self.source.place(number))))
     }
 
+    pub fn origin(self) -> Origin {
+        Origin::File { name: self.source.name().into(), first_line: self.place().line() }
+    }
+
     pub fn formula(self) -> Result<Arc<Formula>> {
-        Formula::parse(
-            &Origin::File { name: self.source.name().into(), first_line: self.place().line() },
-            self.key,
-            &self.text()?,
-        )
+        Formula::parse(&self.origin(), self.key, &self.text()?)
     }
 
     pub fn count(self, least: u64, most: u64) -> Result<u64> {

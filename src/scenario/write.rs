@@ -1,8 +1,10 @@
 //! A scenario as the keys and values of its file.
 
+use std::sync::Arc;
+
 use toml::{Table, Value};
 
-use super::{Scenario, Step};
+use super::{Choice, Order, Scenario, Setting};
 use crate::lang::Formula;
 use crate::lang::ast::Kind;
 
@@ -35,18 +37,39 @@ impl Scenario {
         self.to_table(|name| if self.is_shipped(name) { name.into() } else { format!("{name}.rules") }).to_string()
     }
 
+    /// As [`Self::to_toml`], with the user's rulebooks inside, so that it runs from any folder.
+    pub(crate) fn to_standalone_toml(&self) -> String {
+        let mut file = self.to_table(str::to_owned);
+        let own: Table = self.own_books().map(|book| (book.name.clone(), book.source.text.clone().into())).collect();
+        file.extend(table([("rulebooks", Some(own.into()))]));
+        file.to_string()
+    }
+
     /// `path_of` says how to name each rulebook.
     pub(crate) fn to_table(&self, path_of: impl Fn(&str) -> String) -> Table {
-        let career = table([("days", self.days.map(number)), ("stop", self.stop.as_deref().map(formula))]);
+        let career = table([
+            ("days", self.days.map(number)),
+            ("deadline", self.deadline.map(number)),
+            ("once", (self.once && self.deadline.is_some()).then_some(true.into())),
+            ("stop", self.stop.as_deref().map(formula)),
+            ("order", (self.order == Order::Free).then(|| "free".into())),
+            ("pick", self.play.get(&Choice::Menu).map(|pick| formula(pick))),
+            ("decide", Some(self.decisions_table(None).into())),
+        ]);
         table([
             ("title", Some(self.title.clone().into())),
             ("rules", Some(self.library.books().map(|book| path_of(&book.name)).collect::<Vec<_>>().into())),
             ("careers", Some(count(self.careers))),
             ("seed", Some(count(self.seed))),
+            (
+                "metrics",
+                (!self.metrics.is_empty())
+                    .then(|| self.metrics.iter().map(|metric| metric.name.as_str()).collect::<Vec<_>>().into()),
+            ),
             ("character", Some(self.settings_table(Kind::State).into())),
             ("house_rules", Some(self.settings_table(Kind::Rule).into())),
             ("career", Some(career.into())),
-            ("plan", Some(self.plan.iter().map(|step| self.step_table(step)).collect::<Vec<_>>().into())),
+            ("plan", Some((0..self.plan.len()).map(|step| self.step_table(step)).collect::<Vec<_>>().into())),
         ])
     }
 
@@ -55,7 +78,18 @@ impl Scenario {
         of_kind.map(|(item, value)| (self.library.shortest_name(*item), formula(value))).collect()
     }
 
-    fn step_table(&self, step: &Step) -> Table {
+    fn decisions_table(&self, of_step: Option<usize>) -> Table {
+        let entry = |(choice, value): (&Choice, &Arc<Formula>)| match *choice {
+            Choice::Decision { item, step } if step == of_step => {
+                Some((self.shortest_name(&Setting::Item(item)), formula(value)))
+            }
+            _ => None,
+        };
+        self.play.iter().filter_map(entry).collect()
+    }
+
+    fn step_table(&self, index: usize) -> Table {
+        let step = &self.plan[index];
         let until: Vec<String> = step.until.iter().map(|(name, _)| name.clone()).collect();
         let inputs: Table = step.inputs.iter().map(|(name, value)| (name.clone(), formula(value))).collect();
         let earnings: Table = step.earn.iter().map(|((name, _), value)| (name.clone(), formula(value))).collect();
@@ -68,6 +102,7 @@ impl Scenario {
             ("when", step.when.as_deref().map(formula)),
             ("with", Some(inputs.into())),
             ("earn", Some(earnings.into())),
+            ("decide", Some(self.decisions_table(Some(index)).into())),
         ])
     }
 }

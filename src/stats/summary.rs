@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Distribution;
 use super::interval::{self, Estimate};
-use crate::compile::{Layout, Ratio, Reported, StepLayout};
+use crate::compile::{Layout, Limits, Ratio, Reported, StepLayout};
 use crate::error::{Error, Result};
 use crate::lang::Terms;
 use crate::metric::{Key, Kind, Metric};
@@ -85,6 +85,7 @@ pub struct Summary {
     pub steps: Vec<StepLayout>,
     pub unable: Vec<Inability>,
     pub terms: Terms,
+    pub limits: Limits,
 }
 
 impl Summary {
@@ -127,6 +128,7 @@ impl Summary {
             steps: layout.steps.clone(),
             unable,
             terms: layout.terms.clone(),
+            limits: layout.limits.clone(),
         })
     }
 

@@ -3,6 +3,7 @@
 use crate::compile::Layout;
 use crate::error::{Error, Result};
 use crate::metric::{Key, Metric};
+use crate::scenario::percentile_in;
 use crate::stats::{Estimate, Summary};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +20,6 @@ pub fn metric_named<'l>(name: &str, layouts: &[&'l Layout]) -> Result<&'l Metric
     metrics().find(|metric| metric.name == name).ok_or_else(|| {
         Error::new(format!("the results have no metric `{name}`")).suggest(name, metrics().map(|metric| &metric.name))
     })
-}
-
-/// The share and the metric's name in `p95(gold)`.
-fn percentile_in(text: &str) -> Option<(f64, &str)> {
-    let (percent, name) = text.strip_prefix('p')?.strip_suffix(')')?.split_once('(')?;
-    let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent))?;
-    Some((percent / 100.0, name.trim()))
 }
 
 impl Measure {

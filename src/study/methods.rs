@@ -78,6 +78,6 @@ pub fn solve(
 }
 
 /// Drops the last digits, which are only rounding, so that the mean of a d20 reads 10.5.
-fn tidy(value: f64) -> f64 {
+pub fn tidy(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.12e}").parse().unwrap_or(value) }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Measure;
 use super::methods::solve;
 use super::sampler::{Failure, Sampler, batches};
-use crate::compile::{Compiled, Layout};
+use crate::compile::Compiled;
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, ErrorKind, Result};
@@ -99,14 +99,6 @@ fn needs_distribution(wanted: &[Measure], key: &Key) -> bool {
     wanted.iter().any(|measure| measure.needs_distribution(key))
 }
 
-/// A total's output, or a ratio's two.
-fn outputs(layout: &Layout, key: &Key) -> Option<Vec<usize>> {
-    match layout.total(key) {
-        Some(total) => Some(vec![total.output]),
-        None => layout.ratio(key).map(|ratio| vec![ratio.numerator, ratio.denominator]),
-    }
-}
-
 /// The series that give the error of one metric's difference: one of each for a total, two for a ratio.
 struct Pairing {
     base: Vec<usize>,
@@ -160,7 +152,7 @@ fn sample(
         }
         for key in compiled.layout.metrics().map(|metric| &metric.key) {
             if wanted.iter().any(|measure| measure.key() == key)
-                && let (Some(own), Some(theirs)) = (outputs(&compiled.layout, key), outputs(&programs[0].layout, key))
+                && let (Some(own), Some(theirs)) = (compiled.layout.outputs_of(key), programs[0].layout.outputs_of(key))
             {
                 pairings.push((program, key, Pairing::track(&mut sampler, program, &own, &theirs)));
             }

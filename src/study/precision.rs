@@ -153,7 +153,7 @@ pub fn to_precision(
 /// The metrics with these names; or else a roll's value, or a plan's money and time.
 fn watched<'c>(names: &[String], Compiled { layout, .. }: &'c Compiled) -> Result<Vec<&'c Metric>> {
     if !names.is_empty() {
-        return names.iter().map(|name| metric_named(name, &[layout])).collect();
+        return names.iter().map(|name| metric_named(name.trim(), &[layout])).collect();
     }
     Ok(match layout.metric(&Key::VALUE) {
         Some(value) => vec![value],

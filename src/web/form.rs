@@ -31,7 +31,7 @@ pub fn form(settings: &Settings, own: &Own) -> Result<Value> {
     });
     for setting in &settings_in_order {
         let (title, about, is_open) = match setting {
-            Setting::Input { step, .. } => (
+            Setting::Input { step, .. } | Setting::Earning { step, .. } => (
                 format!("Step: {}", scenario.plan[*step].label),
                 library.latest(scenario.plan[*step].activity).declaration.doc.as_str(),
                 scenario.plan.len() == 1,
@@ -84,6 +84,7 @@ fn field(scenario: &Scenario, setting: &Setting) -> Value {
             .map(|version| version.declaration.doc.as_str())
             .find(|doc| !doc.is_empty()),
         Setting::Input { step, name } => scenario.param(*step, name).map(|(param, _)| param.doc.as_str()),
+        Setting::Earning { .. } => Some("What he takes in for this outcome."),
     };
     let (whole, low, high) = scenario.accepted_numbers(setting);
     // A slider needs ends, so an open range gets some that suit the value.

@@ -103,7 +103,7 @@ fn for_a_catalogue(assignment: &str, scenario: &Scenario) -> Option<String> {
         (Setting::Input { name, .. }, [step]) => {
             Some(format!("{}.{name}={value}", scenario.library.name(step.activity)))
         }
-        (Setting::Input { .. }, _) => None,
+        (Setting::Input { .. } | Setting::Earning { .. }, _) => None,
     }
 }
 

@@ -1,9 +1,12 @@
 //! Emits statements, folding what is already known and dropping what cannot be reached.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::program::dice::Dice;
-use crate::program::{Fault, FaultId, Label, Op, Operand, Program, Range, Stmt, Var, map_args, padded, walk_mut};
+use crate::program::{
+    Fault, FaultId, Label, Op, Operand, Program, Range, Steps, Stmt, Var, map_args, padded, walk, walk_mut,
+};
 
 pub struct Builder {
     pub program: Program,
@@ -77,6 +80,41 @@ impl Builder {
         walk_mut(&mut self.current, change);
     }
 
+    /// Has `total` grow by so many times whatever is added to each of these variables. Returns those that cannot be
+    /// followed, since they are also assigned in other ways.
+    pub fn follow(&mut self, total: Var, mut factors: BTreeMap<Var, f64>) -> BTreeMap<Var, f64> {
+        let mut others = BTreeMap::new();
+        for (body, is_start) in [(&self.prologue, true), (&self.current, false)] {
+            walk(body, &mut |stmt| {
+                let starts_at_zero =
+                    is_start && matches!(stmt, Stmt::Set { op: Op::Copy, args: [Operand::ZERO, ..], .. });
+                if stmt.increment().is_none() && !starts_at_zero {
+                    others.extend(stmt.written().and_then(|var| factors.remove_entry(&var)));
+                }
+            });
+        }
+        let (mut prologue, mut current) = (std::mem::take(&mut self.prologue), std::mem::take(&mut self.current));
+        self.add_alongside(&mut prologue, total, &factors);
+        self.add_alongside(&mut current, total, &factors);
+        prologue.insert(0, Stmt::set(total, Op::Copy, &[Operand::ZERO]));
+        (self.prologue, self.current) = (prologue, current);
+        others
+    }
+
+    fn add_alongside(&mut self, body: &mut Vec<Stmt>, total: Var, factors: &BTreeMap<Var, f64>) {
+        for mut stmt in std::mem::take(body) {
+            stmt.body_mut().into_iter().for_each(|inner| self.add_alongside(inner, total, factors));
+            if let (Some((op, amount)), Some(factor)) =
+                (stmt.increment(), stmt.written().and_then(|var| factors.get(&var)))
+            {
+                let scaled = self.var();
+                body.push(Stmt::set(scaled, Op::Mul, &[amount, (*factor).into()]));
+                body.push(Stmt::set(total, op, &[total.into(), scaled.into()]));
+            }
+            body.push(stmt);
+        }
+    }
+
     pub fn var(&mut self) -> Var {
         self.temporary(Range::ANY)
     }
@@ -134,6 +172,30 @@ impl Builder {
 
     pub fn add(&mut self, to: Var, amount: Operand) {
         self.emit(Stmt::set(to, Op::Add, &[to.into(), amount]));
+    }
+
+    /// The value of a step function.
+    pub fn look_up(&mut self, steps: Steps, key: Operand) -> Operand {
+        if let Some(key) = key.constant() {
+            return steps.at(key).into();
+        }
+        let op = self.program.new_table(steps);
+        self.op(op, &[key])
+    }
+
+    /// The element of `values` at `position`, counted from 0.
+    pub fn element(&mut self, values: &[f64], position: Operand) -> Operand {
+        let starts = (1..values.len()).map(|index| index as f64 - 0.5).collect();
+        self.look_up(Steps { starts, values: values.into() }, position)
+    }
+
+    /// The value of the entry whose key is `key`. One of them must have it.
+    pub fn pick(&mut self, key: Operand, entries: impl IntoIterator<Item = (f64, Operand)>) -> Operand {
+        let picked = entries.into_iter().reduce(|(_, otherwise), (own, value)| {
+            let is_it = self.op(Op::Equal, &[key, own.into()]);
+            (own, self.op(Op::Select, &[is_it, value, otherwise]))
+        });
+        picked.map_or(Operand::ZERO, |(_, value)| value)
     }
 
     pub fn sum(&mut self, parts: impl IntoIterator<Item = Operand>) -> Operand {

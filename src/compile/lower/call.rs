@@ -36,7 +36,11 @@ impl<'s> Lowerer<'s> {
             Some(own) => Layer { version: self.library.version(item, own.identity().1 - 1), setting: None },
             None => Layer {
                 version: self.library.latest(item),
-                setting: self.scenario.settings.get(&item).map(|formula| &**formula),
+                setting: [item]
+                    .into_iter()
+                    .chain(self.library.inventory_of(item).map(|(inventory, _)| inventory))
+                    .find_map(|item| self.scenario.settings.get(&item))
+                    .map(|formula| &**formula),
             },
         }
     }
@@ -97,7 +101,12 @@ impl<'s> Lowerer<'s> {
             }
         }
         self.pass_shared_inputs(&inputs, &mut given, span)?;
-        self.invoke(layer, self.call_path(item, reference), given, span)
+        let path = self.call_path(item, reference);
+        if self.library.is_decision(item) && !self.is_own_name(item) {
+            let arguments = self.complete(layer.version, path, given, span)?;
+            return self.decide(layer, path, arguments, span);
+        }
+        self.invoke(layer, path, given, span)
     }
 
     /// An input that caller and callee share through `like` is passed along without being named.
@@ -126,7 +135,18 @@ impl<'s> Lowerer<'s> {
 
     /// Inlines a rule, a state's starting value, a `fn` or an activity.
     pub fn invoke(&mut self, layer: Layer<'s>, path: u64, given: Vec<Given>, span: Span) -> Result<Value> {
-        let arguments = self.complete(layer.version, path, given, span)?;
+        let mut arguments = self.complete(layer.version, path, given, span)?;
+        arguments.extend(self.key_of_entry(layer.version));
+        self.invoke_with(layer, path, arguments, span)
+    }
+
+    pub fn invoke_with(
+        &mut self,
+        layer: Layer<'s>,
+        path: u64,
+        arguments: Vec<(&'s str, Value)>,
+        span: Span,
+    ) -> Result<Value> {
         self.inline(layer, path, span, arguments, |this| match &layer.version.declaration.body {
             Body::Value(default) => this.rule_value(layer, default),
             Body::Statements(body) => {
@@ -234,7 +254,7 @@ impl<'s> Lowerer<'s> {
     }
 
     /// A setting must be the same kind of thing as the default that it stands in for.
-    fn refuse_other_kind(&self, name: &str, default: &Value, value: &Value, place: &Place) -> Result<()> {
+    pub fn refuse_other_kind(&self, name: &str, default: &Value, value: &Value, place: &Place) -> Result<()> {
         let dropped_brackets = matches!((default, value), (Value::List(_), Value::One(..)));
         if dropped_brackets || self.common(default, value, Span::default()).is_ok() {
             return Ok(());

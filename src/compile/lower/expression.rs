@@ -26,13 +26,16 @@ impl<'s> Lowerer<'s> {
             ExprKind::List(items) => this.list(items, expected),
             ExprKind::Name(reference) => this.named(reference, expected),
             ExprKind::Call(reference, arguments) => this.call(reference, arguments, expr.span),
-            ExprKind::Index(indexed, key) => this.index(indexed, key, expr.span),
+            ExprKind::Index(indexed, keys, field) => this.index(indexed, keys, field.as_ref(), expr.span),
             ExprKind::Dice(dice) => this.dice(dice, expr.span),
             ExprKind::Negate(inner) => {
                 this.number(inner).map(|inner| Value::number(this.code.op(Op::Sub, &[Operand::ZERO, inner])))
             }
             ExprKind::Not(inner) => this.truth(inner).map(|inner| Value::truth(this.code.not(inner))),
-            ExprKind::If(arms, otherwise) => this.conditional(arms, otherwise, expected),
+            ExprKind::If(arms, otherwise) => match this.large_tree(expr, expected)? {
+                Some(value) => Ok(value),
+                None => this.conditional(arms, otherwise, expected),
+            },
             ExprKind::Chain(first, rest) => match rest[0].0 {
                 Operator::And | Operator::Or => this.logical(expr),
                 _ => this.chain(first, rest),

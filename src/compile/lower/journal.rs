@@ -1,7 +1,7 @@
 //! Text: `say`, the reasons of `require`, and the lines that a journal writes by itself.
 
 use super::Lowerer;
-use super::value::{Type, Value};
+use super::value::Value;
 use crate::compile::{Narration, Purpose, Shown};
 use crate::error::{Result, Span};
 use crate::lang::Library;
@@ -29,14 +29,9 @@ impl Sentence {
             Value::One(operand, kind) => (std::slice::from_ref(operand), kind),
             Value::List(list) => (list.items.as_slice(), &list.element),
         };
-        let shown = match kind {
-            Type::Truth => Shown::Truth,
-            Type::Choice { .. } => Shown::Choice,
-            _ => Shown::Number,
-        };
         for (index, operand) in operands.iter().enumerate() {
             self.write(if index > 0 { ", " } else { "" });
-            self.values.push((*operand, shown));
+            self.values.push((*operand, kind.shown()));
             self.words.push(String::new());
         }
     }
@@ -103,6 +98,15 @@ impl<'s> Lowerer<'s> {
             sentence.show(result);
             sentence.write(".");
             self.note(sentence, true);
+        }
+    }
+
+    pub fn note_decision(&mut self, name: &str, answer: &Value) {
+        if self.purpose == Purpose::Narrate && !self.quoting {
+            let mut sentence = Sentence::new(&format!("Decides on {}: ", name.replace('_', " ")));
+            sentence.show(answer);
+            sentence.write(".");
+            self.note(sentence, false);
         }
     }
 

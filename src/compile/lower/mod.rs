@@ -5,14 +5,21 @@
 
 mod builder;
 mod builtin;
+mod calendar;
 mod call;
+mod decision;
 mod dice;
 mod expression;
+mod inventory;
 mod journal;
 mod lookup;
+mod menu;
+mod metrics;
 mod outputs;
 mod plan;
 mod statement;
+mod table;
+mod tree;
 mod value;
 mod variable;
 mod verify;
@@ -33,6 +40,7 @@ use crate::program::{Fault, FaultKind, Label, Op, Operand, Var};
 use crate::scenario::Scenario;
 use builder::{Builder, Captured};
 use call::Layer;
+use decision::Choices;
 use plan::{Attempt, StepTotals};
 use value::Join;
 use variable::{Locals, Variable};
@@ -48,9 +56,10 @@ pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     lowerer.career()?;
     let layout = lowerer.outputs()?;
     lowerer.finish_years(&layout);
+    let sites = lowerer.finish_sites();
     let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
     ruled_out.retain(|item, _| !reads.contains(item));
-    Ok(Compiled { program: code.finish(), layout, lines, reads, ruled_out })
+    Ok(Compiled { program: code.finish(), layout, lines, sites, reads, ruled_out })
 }
 
 struct Lowerer<'s> {
@@ -74,6 +83,9 @@ struct Lowerer<'s> {
     /// For each yearly note, the variables that its try adds to, each with its value from before the try.
     before_tries: Vec<Vec<(Var, Operand)>>,
     lines: Vec<Narration>,
+    choices: Choices,
+    /// If it is wanted, the variable that is set whenever time goes by.
+    took_time: Option<Var>,
     /// Inside a `say`, where nothing may roll, change or fail.
     quoting: bool,
     reads: BTreeSet<ItemId>,
@@ -139,6 +151,8 @@ impl<'s> Lowerer<'s> {
             spends_outside_steps: false,
             before_tries: Vec::new(),
             lines: Vec::new(),
+            choices: Choices::default(),
+            took_time: None,
             quoting: false,
             reads: BTreeSet::new(),
             ruled_out: BTreeMap::new(),

@@ -6,7 +6,7 @@ use super::Lowerer;
 use super::value::{Type, Value};
 use super::variable::Variable;
 use crate::compile::layout::UNABLE;
-use crate::compile::{Layout, OutcomeLayout, Ratio, Reported, StepLayout};
+use crate::compile::{Layout, Limits, OutcomeLayout, Ratio, Reported, StepLayout};
 use crate::error::Result;
 use crate::lang::ast::{self, Reference, Role};
 use crate::lang::{ItemId, Library};
@@ -34,7 +34,12 @@ impl<'s> Lowerer<'s> {
             (Some("final"), _) => {
                 let state =
                     self.find(&Reference { qualifier: None, ..reference.clone() }, |kind| kind == ast::Kind::State)?;
-                return state.map(|state| self.state(state, reference.span).map(|state| self.read(state))).transpose();
+                return state
+                    .map(|state| match self.library.entries(state) {
+                        Some(_) => self.all_entries(state, reference.span),
+                        None => self.state(state, reference.span).map(|state| self.read(state)),
+                    })
+                    .transpose();
             }
             (_, Some(step)) if self.find(reference, |kind| kind != ast::Kind::Activity)?.is_none() => {
                 match self.library.built_in_ledger(name) {
@@ -50,6 +55,9 @@ impl<'s> Lowerer<'s> {
             }
             _ => return Ok(None),
         };
+        if !self.choices.is_deciding {
+            self.choices.counts.push((self.place(reference.span).text().into(), var));
+        }
         Ok(Some(Value::number(self.code.read(var))))
     }
 
@@ -59,7 +67,7 @@ impl<'s> Lowerer<'s> {
         name == TRIES || name.ends_with(RATE) || matches!(account, Some(Library::MONEY | Library::TIME))
     }
 
-    fn output(&mut self, value: Operand) -> usize {
+    pub fn output(&mut self, value: Operand) -> usize {
         self.code.program.outputs.push(value);
         self.code.program.outputs.len() - 1
     }
@@ -73,7 +81,7 @@ impl<'s> Lowerer<'s> {
     fn unit_of(&self, item: ItemId) -> Unit {
         match self.library.unit(item) {
             Some(unit) => Unit::Named(unit.into()),
-            None if self.library.has_role(Role::Share, self.library.name(item), None) => Unit::Share,
+            None if self.library.has_role(Role::Share, self.library.declared_name(item), None) => Unit::Share,
             None => Unit::Plain,
         }
     }
@@ -103,7 +111,7 @@ impl<'s> Lowerer<'s> {
         }
         self.report_ledgers(&mut layout);
         for index in 0..self.steps.len() {
-            self.report_step(&mut layout, index)?;
+            self.report_step(&mut layout, index);
         }
         self.report_states(&mut layout);
         for (text, holds) in asked {
@@ -115,7 +123,22 @@ impl<'s> Lowerer<'s> {
                 None,
             );
         }
+        scenario.metrics.iter().try_for_each(|metric| self.report_metric(&mut layout, metric))?;
+        (0..self.steps.len()).try_for_each(|step| self.check_mentions(step))?;
+        layout.limits = self.limits();
         Ok(layout)
+    }
+
+    fn limits(&mut self) -> Limits {
+        let scenario = self.scenario;
+        let rescue = self.library.rescue().filter(|ledger| self.globals.contains_key(ledger)).map(|ledger| {
+            let total = self.ledger(ledger).into();
+            (
+                self.output(total),
+                self.library.versions(ledger).map(|version| version.declaration.doc.as_str()).collect(),
+            )
+        });
+        Limits { soft_end: scenario.days.filter(|_| scenario.deadline.is_none()), rescue }
     }
 
     fn report_ledgers(&mut self, layout: &mut Layout) {
@@ -124,7 +147,10 @@ impl<'s> Lowerer<'s> {
             spent = self.code.sum(self.steps.iter().map(|step| step.money.into()));
         }
         let library = self.library;
-        for item in library.items(ast::Kind::Ledger).filter(|item| !is_private(library.name(*item))) {
+        for item in library
+            .items(ast::Kind::Ledger)
+            .filter(|item| !is_private(library.name(*item)) && library.entries(*item).is_none())
+        {
             let name = library.name(item);
             let key = match item {
                 Library::MONEY => Key::MONEY,
@@ -134,7 +160,7 @@ impl<'s> Lowerer<'s> {
                 _ => Key::of_career(Kind::Ledger(name.into())),
             };
             let is_always_shown = matches!(key.kind, Kind::Total(_)) && self.scenario.value.is_none();
-            let good = if item == Library::TAKINGS || library.has_role(Role::Gain, name, None) {
+            let good = if item == Library::TAKINGS || library.has_role(Role::Gain, library.declared_name(item), None) {
                 Good::More
             } else {
                 Good::Less
@@ -162,7 +188,11 @@ impl<'s> Lowerer<'s> {
             let Some(Some(Variable::Mutable(var, kind))) = self.globals.get(&item) else { continue };
             if kind.is_number() {
                 let (name, start) = (library.shortest_name(item), self.starting_values[&item].constant());
-                let good = if library.has_role(Role::Cost, library.name(item), None) { Good::Less } else { Good::More };
+                let good = if library.has_role(Role::Cost, library.declared_name(item), None) {
+                    Good::Less
+                } else {
+                    Good::More
+                };
                 let metric = Metric {
                     name: format!("final.{name}"),
                     key: Key::of_career(Kind::Final(name)),
@@ -174,28 +204,38 @@ impl<'s> Lowerer<'s> {
         }
     }
 
+    /// Refuses an outcome that the scenario names and the step does not have.
+    fn check_mentions(&self, index: usize) -> Result<()> {
+        let (step, totals) = (&self.scenario.plan[index], &self.steps[index]);
+        let declared = totals.outcomes.iter().filter(|outcome| outcome.declared).map(|outcome| outcome.name.as_str());
+        let listed: Vec<&str> = declared.chain(self.library.successes(step.activity)).chain([UNABLE]).collect();
+        match totals
+            .mentioned
+            .iter()
+            .find(|(name, _)| !listed.contains(&name.as_str()) && !totals.dormant.contains(name))
+        {
+            Some((name, place)) => {
+                Err(place.error(format!("the step `{}` has no outcome `{name}`", step.label)).suggest(name, listed))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The outcomes that a step can have and their counts: the successes first, and `unable` last.
-    fn counted_outcomes(&self, index: usize) -> Result<Vec<(OutcomeLayout, Operand)>> {
+    fn counted_outcomes(&self, index: usize) -> Vec<(OutcomeLayout, Operand)> {
         let (step, totals) = (&self.scenario.plan[index], &self.steps[index]);
         let successes = self.library.successes(step.activity);
-        let declared = || totals.outcomes.iter().filter(|outcome| outcome.declared);
-        let known = || declared().map(|outcome| outcome.name.as_str()).chain(successes.iter().copied()).chain([UNABLE]);
-        if let Some((name, place)) = totals.mentioned.iter().find(|(name, _)| !known().any(|known| known == name)) {
-            return Err(place
-                .error(format!("the step `{}` has no outcome `{name}`", step.label))
-                .suggest(name, known()));
-        }
         let mut outcomes = Vec::new();
-        for outcome in declared() {
+        for outcome in totals.outcomes.iter().filter(|outcome| outcome.declared) {
             let (is_success, product) =
                 (successes.contains(&outcome.name.as_str()), self.library.product(step.activity, &outcome.name));
             outcomes.push((OutcomeLayout { name: outcome.name.clone(), is_success, product }, outcome.count.into()));
         }
         outcomes.sort_by_key(|(outcome, _)| (!outcome.is_success, outcome.name == UNABLE));
-        Ok(outcomes)
+        outcomes
     }
 
-    fn report_step(&mut self, layout: &mut Layout, index: usize) -> Result<()> {
+    fn report_step(&mut self, layout: &mut Layout, index: usize) {
         let label: Arc<str> = self.scenario.plan[index].label.as_str().into();
         let metric = |what: &str, kind, unit, good| Metric {
             name: format!("{label}.{what}"),
@@ -204,7 +244,7 @@ impl<'s> Lowerer<'s> {
             good,
         };
         let good = |outcome: &OutcomeLayout| if outcome.is_success { Good::More } else { Good::Less };
-        let outcomes = self.counted_outcomes(index)?;
+        let outcomes = self.counted_outcomes(index);
         let (mut tries, mut successes) = (self.steps[index].tries.into(), self.steps[index].successes.into());
         if self.sums_at_end() {
             tries =
@@ -254,6 +294,5 @@ impl<'s> Lowerer<'s> {
             earns: self.steps[index].earns,
             label,
         });
-        Ok(())
     }
 }

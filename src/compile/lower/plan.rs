@@ -13,7 +13,7 @@ use crate::error::{Place, Result, Span};
 use crate::lang::ast::Name;
 use crate::lang::{Formula, ItemId, Library, Product, Scope};
 use crate::program::{Label, Op, Operand, Var, luck};
-use crate::scenario::Step;
+use crate::scenario::{Order, Step};
 
 /// Stands for an outcome that is not known while a declaration is checked without a caller.
 pub const ANY_OUTCOME: &str = "*";
@@ -31,6 +31,10 @@ pub struct StepTotals {
     pub time: Var,
     pub after_flawed: Option<Var>,
     pub earns: bool,
+    /// Outcomes that it has only with another play, or other rules.
+    pub dormant: Vec<String>,
+    /// Set by a `quit`, if one can happen.
+    quit: Option<Var>,
     /// Each `memory` statement's variable, and whether it has been reached.
     memories: FxHashMap<(usize, Span), (Var, Var)>,
     /// Outcomes that the scenario names, to be checked once the activity has been seen.
@@ -81,6 +85,8 @@ impl<'s> Lowerer<'s> {
             time,
             after_flawed: None,
             earns: false,
+            dormant: Vec::new(),
+            quit: None,
             memories: FxHashMap::default(),
             mentioned: Vec::new(),
         });
@@ -89,17 +95,20 @@ impl<'s> Lowerer<'s> {
     pub fn career(&mut self) -> Result<()> {
         let scenario = self.scenario;
         scenario.plan.iter().for_each(|_| self.new_step(scenario.plan.len() > 1));
+        for (totals, step) in self.steps.iter_mut().zip(&scenario.plan) {
+            totals.mentioned.extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
+        }
         self.check_settings()?;
         self.block(|this, over| {
             if !scenario.repeats() {
                 return this.pass(over);
             }
             let place = scenario.stop.as_ref().map_or(&scenario.plan[0].place, |stop| &stop.place).clone();
+            if scenario.order == Order::Free {
+                return this.menu(place, over);
+            }
             this.repeat("the plan", place, "check that `stop` can come true, or set a shorter `days`", |this, _| {
-                let days = this.ledger(Library::TIME);
-                let start = this.code.read(days);
-                this.pass(over)?;
-                let took_no_time = this.code.op(Op::AtMost, &[days.into(), start]);
+                let took_no_time = this.is_instant(|this| this.pass(over))?;
                 this.when(took_no_time, |this| this.booked_by_year(Self::idle))
             })
             .map(drop)
@@ -110,43 +119,37 @@ impl<'s> Lowerer<'s> {
     fn check_settings(&mut self) -> Result<()> {
         for (item, formula) in &self.scenario.settings {
             self.formula(formula, None, "", |this| {
-                this.unreachable(|this| this.try_out(this.layer(*item), formula.expr.span))
+                let entries = this.library.entries(*item).unwrap_or_default().iter().map(|(_, entry)| entry);
+                std::iter::once(item)
+                    .chain(entries)
+                    .try_for_each(|item| this.unreachable(|this| this.try_out(this.layer(*item), formula.expr.span)))
             })?;
         }
-        Ok(())
-    }
-
-    fn idle(&mut self) -> Result<()> {
-        for ledger in [Library::TIME, Library::IDLE_TIME] {
-            let var = self.ledger(ledger);
-            self.code.add(var, Operand::ONE);
-        }
-        self.note_words(|| "Idles.".into());
         Ok(())
     }
 
     fn pass(&mut self, over: Label) -> Result<()> {
-        for (index, step) in self.scenario.plan.iter().enumerate() {
-            self.end_if_time_is_up(over);
-            if let Some(stop) = &self.scenario.stop {
-                self.formula(stop, Some(step), "stop", |this| this.exit_on(&stop.expr, true, over))?;
-            }
-            self.block(|this, skip| {
-                if let Some(when) = &step.when {
-                    this.formula(when, Some(step), "when", |this| this.exit_on(&when.expr, false, skip))?;
-                }
-                this.as_often_as_due(index, step, over)
-            })?;
-        }
-        Ok(())
+        self.scenario.plan.iter().enumerate().try_for_each(|(index, step)| self.step(index, step, over))
     }
 
-    fn end_if_time_is_up(&mut self, over: Label) {
-        if let Some(length) = self.scenario.days {
-            let days = self.ledger(Library::TIME);
-            let is_up = self.code.op(Op::AtMost, &[length.into(), days.into()]);
-            self.code.exit_if(is_up, over);
-        }
+    /// One step's turn, with all its repeats.
+    pub fn step(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
+        self.end_if_over(Some(step), over)?;
+        self.block(|this, skip| {
+            this.skip_unless_wanted(step, skip)?;
+            this.as_often_as_due(index, step, over)
+        })
+    }
+
+    pub fn end_if_over(&mut self, before: Option<&Step>, over: Label) -> Result<()> {
+        self.end_if_time_is_up(over);
+        let Some(stop) = &self.scenario.stop else { return Ok(()) };
+        self.formula(stop, before, "stop", |this| this.exit_on(&stop.expr, true, over))
+    }
+
+    pub fn skip_unless_wanted(&mut self, step: &'s Step, skip: Label) -> Result<()> {
+        let Some(when) = &step.when else { return Ok(()) };
+        self.formula(when, Some(step), "when", |this| this.exit_on(&when.expr, false, skip))
     }
 
     /// A step with `every` catches up on each period that has gone by since it last ran.
@@ -165,9 +168,6 @@ impl<'s> Lowerer<'s> {
     }
 
     fn tries(&mut self, index: usize, step: &'s Step, over: Label) -> Result<()> {
-        self.steps[index]
-            .mentioned
-            .extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
         match (step.times, step.until.is_empty()) {
             (Some(0), _) => return self.unreachable(|this| this.attempt(index, step).map(drop)),
             (Some(1), _) | (None, true) => return self.attempt(index, step).map(drop),
@@ -177,11 +177,15 @@ impl<'s> Lowerer<'s> {
         [made, met, has_seen].into_iter().for_each(|counter| self.code.assign(counter, Operand::ZERO));
         let hint = "check that an outcome in `until` can happen with these settings";
         self.repeat(&format!("the step `{}`", step.label), step.place.clone(), hint, |this, done| {
+            this.choices.tries_so_far = Some(made).filter(|_| step.times.is_some());
             let outcome = this.attempt(index, step)?;
+            this.choices.tries_so_far = None;
+            let has_quit = this.has_quit(index);
+            this.code.exit_if(has_quit, done);
             if step.counts_flawed {
                 this.count_flawed(index, outcome, has_seen);
             }
-            let unable = this.steps[index].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared);
+            let unable = this.can_be_unable(index);
             for name in step.until.iter().map(|(name, _)| name.as_str()).chain(unable.then_some(UNABLE)) {
                 let ended_so = this.ended_as(index, outcome, name);
                 if step.wanted == 1 || name == UNABLE {
@@ -228,13 +232,43 @@ impl<'s> Lowerer<'s> {
         self.code.assign(has_seen, still_seen);
     }
 
-    fn ended_as(&mut self, step: usize, outcome: Var, name: &str) -> Operand {
+    pub fn can_be_unable(&self, step: usize) -> bool {
+        self.steps[step].outcomes.iter().any(|outcome| outcome.name == UNABLE && outcome.declared)
+    }
+
+    /// Whether the try that has just ended did so by `quit`.
+    pub fn has_quit(&mut self, step: usize) -> Operand {
+        let Some(flag) = self.steps[step].quit else { return Operand::ZERO };
+        let has_quit = self.code.read(flag);
+        self.code.assign(flag, Operand::ZERO);
+        has_quit
+    }
+
+    /// Where it cannot happen, a `quit` leaves no trace, and needs no activity to end.
+    pub fn quit(&mut self, outcome: &str, span: Span) -> Result<()> {
+        if !self.code.reachable {
+            self.allow_outcome(outcome);
+            return Ok(());
+        }
+        if let Some(step) = self.attempt.as_ref().map(|attempt| attempt.step) {
+            let flag = *self.steps[step].quit.get_or_insert_with(|| self.code.total());
+            self.code.assign(flag, Operand::ONE);
+        }
+        self.end_as(outcome, None, span)
+    }
+
+    /// Lets the scenario name an outcome that the results leave out, since this play never comes to it.
+    pub fn allow_outcome(&mut self, name: &str) {
+        self.attempt.iter().for_each(|attempt| self.steps[attempt.step].dormant.push(name.into()));
+    }
+
+    pub fn ended_as(&mut self, step: usize, outcome: Var, name: &str) -> Operand {
         let position = self.outcome(step, name) as f64;
         self.code.op(Op::Equal, &[outcome.into(), position.into()])
     }
 
     /// One run of the step's activity. Returns the variable that holds its outcome.
-    fn attempt(&mut self, index: usize, step: &'s Step) -> Result<Var> {
+    pub fn attempt(&mut self, index: usize, step: &'s Step) -> Result<Var> {
         let outcome = self.code.var();
         let successes = self.library.successes(step.activity).into_iter().map(String::from).collect();
         self.attempt = Some(Attempt { step: index, successes, ending: None });
@@ -331,6 +365,10 @@ impl<'s> Lowerer<'s> {
         };
         let (step, ended, outcome, is_success) =
             (*step, *ended, *outcome, successes.iter().any(|success| success == name));
+        if self.choices.is_ruled_out && !is_success {
+            self.allow_outcome(name);
+            return Ok(());
+        }
         let position = self.outcome(step, name);
         self.steps[step].outcomes[position].declared = true;
         let totals = &self.steps[step];
@@ -384,6 +422,6 @@ impl<'s> Lowerer<'s> {
     }
 
     pub fn sums_at_end(&self) -> bool {
-        matches!(self.purpose, Purpose::Sample | Purpose::Narrate)
+        matches!(self.purpose, Purpose::Sample | Purpose::Narrate | Purpose::Probe)
     }
 }

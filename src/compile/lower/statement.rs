@@ -29,12 +29,20 @@ impl<'s> Lowerer<'s> {
                 self.bind(&name.text, value);
             }
             StatementKind::Memory(name, expr) => self.memory(name, expr)?,
-            StatementKind::Assign(target, operator, expr) => self.assign(target, *operator, expr, span)?,
+            StatementKind::Assign(assignment) => self.assign(assignment, span)?,
             StatementKind::If(arms, otherwise) => self.block(|this, done| {
                 for (condition, body) in arms {
                     this.block(|this, next| {
+                        let (was_reachable, decided) = (this.code.reachable, this.choices.made);
                         this.exit_on(condition, false, next)?;
+                        let is_ruled_out = !this.scenario.shows_every_outcome
+                            && was_reachable
+                            && !this.code.reachable
+                            && this.choices.made > decided;
+                        let outer = this.choices.is_ruled_out;
+                        this.choices.is_ruled_out |= is_ruled_out;
                         this.statements(body)?;
+                        this.choices.is_ruled_out = outer;
                         this.code.exit(done);
                         Ok(())
                     })?;
@@ -56,9 +64,11 @@ impl<'s> Lowerer<'s> {
                 let so_far =
                     self.frame().returns.as_ref().and_then(|(_, join)| join.shape.clone()).unwrap_or(Value::Nothing);
                 let value = expr.as_ref().map_or(Ok(Value::Nothing), |expr| self.value(expr, so_far.family()))?;
+                let value = self.without_dormant(value);
                 self.give_back(&value, span)?;
             }
             StatementKind::End(outcome) => self.end(outcome, span)?,
+            StatementKind::Quit(outcome) => self.quit(&outcome.text, span)?,
             StatementKind::Require(condition, reason) => self.block(|this, able| {
                 this.exit_on(condition, true, able)?;
                 let reason = this.reason(reason)?;

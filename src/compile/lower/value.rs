@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Lowerer;
+use crate::compile::Shown;
 use crate::error::{Error, Place, Result, Span};
 use crate::lang::ast::{Accepts, AcceptsKind};
 use crate::lang::{Symbol, Version};
@@ -36,6 +37,14 @@ impl Type {
 
     pub fn family(&self) -> &[Symbol] {
         if let Type::Choice { family, .. } = self { family } else { &[] }
+    }
+
+    pub fn shown(&self) -> Shown {
+        match self {
+            Type::Truth => Shown::Truth,
+            Type::Choice { .. } => Shown::Choice,
+            _ => Shown::Number,
+        }
     }
 
     pub fn is_number(&self) -> bool {
@@ -103,6 +112,11 @@ impl Value {
         Value::One(operand, Type::Truth)
     }
 
+    /// One name, which may be compared with those of `family`.
+    pub fn choice(symbol: Symbol, family: Arc<[Symbol]>) -> Self {
+        Value::One(f64::from(symbol).into(), Type::Choice { members: [symbol].into(), family })
+    }
+
     pub fn family(&self) -> &[Symbol] {
         if let Value::One(_, kind) = self { kind.family() } else { &[] }
     }
@@ -114,6 +128,11 @@ impl Value {
             Value::One(operand, _) => vec![*operand],
             Value::List(list) => [&[list.len], &list.items[..]].concat(),
         }
+    }
+
+    /// Its [`Self::parts`], if all are known now.
+    pub fn constants(&self) -> Option<Vec<f64>> {
+        self.parts().into_iter().map(Operand::constant).collect()
     }
 
     /// A value of this type, made of other [`Self::parts`].

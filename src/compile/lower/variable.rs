@@ -9,7 +9,7 @@ use super::builtin::BUILTINS;
 use super::value::{Type, Value, union};
 use crate::compile::Purpose;
 use crate::error::{Error, Result, Span};
-use crate::lang::ast::{Expr, Kind, Operator, Reference};
+use crate::lang::ast::{Assignment, Kind, Operator, Reference};
 use crate::lang::{ItemId, Library, Scope, Symbol};
 use crate::program::{Op, Operand, Var, luck};
 
@@ -128,7 +128,7 @@ impl<'s> Lowerer<'s> {
         }
         let choice = self.library.choice(&reference.name).filter(|_| reference.qualifier.is_none());
         if let Some((symbol, _)) = choice.filter(|(symbol, _)| expected.contains(symbol)) {
-            return Ok(literal_choice(symbol, expected.into()));
+            return Ok(Value::choice(symbol, expected.into()));
         }
         if matches!(self.frame().scope, Scope::All { .. })
             && let Some(value) = self.result_named(reference)?
@@ -137,26 +137,37 @@ impl<'s> Lowerer<'s> {
         }
         let Some(item) = self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State | Kind::Ledger))? else {
             return match choice {
-                Some((symbol, families)) => Ok(literal_choice(
+                Some((symbol, families)) => Ok(Value::choice(
                     symbol,
                     families.iter().fold(Arc::clone(&families[0]), |all, family| union(&all, family)),
                 )),
                 None if reference.name == "unlimited" => Ok(Value::number(f64::INFINITY.into())),
-                None => Err(self.unknown_name(reference, expected)),
+                None => match self.find(reference, |kind| kind == Kind::Choice)? {
+                    Some(set) => Ok(self.all_members(set)),
+                    None => Err(self.unknown_name(reference, expected)),
+                },
             };
         };
         match self.library.kind(item) {
-            Kind::Ledger => {
-                let var = self.ledger(item);
-                Ok(Value::number(self.code.read(var)))
-            }
-            Kind::State if !self.is_own_name(item) => {
-                self.note_read(item);
-                let state = self.state(item, reference.span)?;
-                Ok(self.read(state))
-            }
-            _ => self.call_item(item, reference, &[], reference.span),
+            Kind::Rule => self.call_item(item, reference, &[], reference.span),
+            Kind::State if self.is_own_name(item) => self.call_item(item, reference, &[], reference.span),
+            _ => self.global(item, reference.span),
         }
+    }
+
+    /// What a state or a ledger holds now.
+    pub fn global(&mut self, item: ItemId, span: Span) -> Result<Value> {
+        if self.library.entries(item).is_some() {
+            return self.all_entries(item, span);
+        }
+        if self.library.kind(item) == Kind::Ledger {
+            let var = self.ledger(item);
+            return Ok(Value::number(self.code.read(var)));
+        }
+        self.note_read(item);
+        self.library.inventory_of(item).into_iter().for_each(|(inventory, _)| self.note_read(inventory));
+        let state = self.state(item, span)?;
+        Ok(self.read(state))
     }
 
     pub fn unknown_name(&self, reference: &Reference, expected: &[Symbol]) -> Error {
@@ -205,47 +216,69 @@ impl<'s> Lowerer<'s> {
         Ok(())
     }
 
-    pub fn assign(
+    pub fn assign(&mut self, assignment: &'s Assignment, span: Span) -> Result<()> {
+        let target = &assignment.target;
+        if let Some(key) = &assignment.key {
+            return self.assign_entry(assignment, key, span);
+        }
+        let value = |this: &mut Self, expected: &[Symbol]| this.value(&assignment.value, expected);
+        let local = self.local(target).cloned();
+        if !matches!(local, Some(Variable::Fixed(_) | Variable::Mutable(..))) {
+            self.refuse_in_quote(span, "change anything")?;
+        }
+        if let Some(local) = local {
+            return self.assign_variable(local, assignment, value, span);
+        }
+        let Some(item) = self.find(target, |_| true)? else {
+            return Err(self.unknown_name(target, &[]).hint("a new variable starts with `let`"));
+        };
+        match self.library.kind(item) {
+            _ if self.library.entries(item).is_some() => {
+                let error = self
+                    .error(target.span, format!("`{}` is an inventory, and changes one entry at a time", target.name));
+                Err(error.hint(format!("write `{}[key]`", target.name)))
+            }
+            Kind::Ledger | Kind::State => self.assign_global(item, assignment, value, span),
+            kind => {
+                let message = format!("`{}` is a {}, which a career cannot change", target.name, kind.keyword());
+                Err(self.error(target.span, message).hint("declare a `state` for what changes"))
+            }
+        }
+    }
+
+    /// `value` is told which choices would fit.
+    pub fn assign_global(
         &mut self,
-        target: &'s Reference,
-        operator: Option<Operator>,
-        expr: &'s Expr,
+        item: ItemId,
+        assignment: &Assignment,
+        value: impl FnOnce(&mut Self, &[Symbol]) -> Result<Value>,
         span: Span,
     ) -> Result<()> {
-        let variable = match self.local(target).cloned() {
-            Some(local @ (Variable::Fixed(_) | Variable::Mutable(..))) => local,
-            remembered => {
-                self.refuse_in_quote(span, "change anything")?;
-                match (remembered, self.find(target, |_| true)?) {
-                    (Some(remembered), _) => remembered,
-                    (_, Some(item)) if self.library.kind(item) == Kind::Ledger => {
-                        return self.assign_ledger(item, operator, expr, span);
-                    }
-                    (_, Some(item)) if self.library.kind(item) == Kind::State => {
-                        if self.code.reachable {
-                            self.changed.insert(item);
-                        }
-                        self.state(item, target.span)?
-                    }
-                    (_, Some(item)) => {
-                        let message = format!(
-                            "`{}` is a {}, which a career cannot change",
-                            target.name,
-                            self.library.kind(item).keyword()
-                        );
-                        return Err(self.error(target.span, message).hint("declare a `state` for what changes"));
-                    }
-                    (_, None) => return Err(self.unknown_name(target, &[]).hint("a new variable starts with `let`")),
-                }
-            }
-        };
+        if self.library.kind(item) == Kind::Ledger {
+            let value = value(self, &[])?;
+            return self.assign_ledger(item, assignment.operator, self.as_number(&value, assignment.value.span)?, span);
+        }
+        if self.code.reachable {
+            self.changed.insert(item);
+        }
+        let state = self.state(item, assignment.target.span)?;
+        self.assign_variable(state, assignment, value, span)
+    }
+
+    fn assign_variable(
+        &mut self,
+        variable: Variable,
+        Assignment { target, operator, value: expr, .. }: &Assignment,
+        value: impl FnOnce(&mut Self, &[Symbol]) -> Result<Value>,
+        span: Span,
+    ) -> Result<()> {
         let (Variable::Mutable(var, kind) | Variable::Remembered(var, kind)) = variable else {
             return Err(self.error(target.span, format!("`{}` is a list, and lists do not change", target.name)));
         };
-        let (mut value, current) = (self.value(expr, kind.family())?, Value::One(var.into(), kind.clone()));
+        let (mut value, current) = (value(self, kind.family())?, Value::One(var.into(), kind.clone()));
         if let Some(operator) = operator {
             let (current, amount) = (self.as_number(&current, target.span)?, self.as_number(&value, expr.span)?);
-            value = self.arithmetic(operator, current, amount, span);
+            value = self.arithmetic(*operator, current, amount, span);
         }
         let joined = self.common(&current, &value, expr.span)?;
         if matches!(&value, Value::One(_, Type::Choice { members, .. }) if !joined.family().is_empty() && union(&kind.family().into(), members).len() > kind.family().len())
@@ -256,8 +289,8 @@ impl<'s> Lowerer<'s> {
         Ok(())
     }
 
-    fn assign_ledger(&mut self, item: ItemId, operator: Option<Operator>, expr: &'s Expr, span: Span) -> Result<()> {
-        let (value, ledger) = (self.number(expr)?, self.ledger(item).into());
+    fn assign_ledger(&mut self, item: ItemId, operator: Option<Operator>, value: Operand, span: Span) -> Result<()> {
+        let ledger = self.ledger(item).into();
         let amount = match operator {
             Some(Operator::Add) => value,
             Some(Operator::Subtract) => self.code.op(Op::Sub, &[Operand::ZERO, value]),
@@ -272,10 +305,10 @@ impl<'s> Lowerer<'s> {
 
     /// Adds to a ledger, and to the totals that follow it.
     pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
-        if item == Library::TIME {
-            let forwards = self.code.op(Op::AtMost, &[Operand::ZERO, amount]);
-            self.check_at(span, forwards, amount, "days cannot run backwards, but this adds {}");
-        }
+        if item == Library::TIME { self.spend_time(amount, span) } else { self.add_to_ledger(item, amount, span) }
+    }
+
+    pub fn add_to_ledger(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
         if item == Library::TAKINGS && self.code.reachable {
             self.earns = true;
             self.attempt.iter().for_each(|attempt| self.steps[attempt.step].earns = true);
@@ -289,7 +322,7 @@ impl<'s> Lowerer<'s> {
         if self.attempt.is_none() { self.booked_by_year(add) } else { add(self) }?;
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
-        if self.purpose == Purpose::Solve && matches!(item, Library::MONEY | Library::TAKINGS) {
+        if !self.sums_at_end() && self.purpose != Purpose::Yearly && matches!(item, Library::MONEY | Library::TAKINGS) {
             let gain = if item == Library::MONEY { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
             self.code.add(self.profit, gain);
         }
@@ -300,8 +333,4 @@ impl<'s> Lowerer<'s> {
         self.check_finite(span, checked.into(), || format!("the ledger `{name}` becomes infinite here"));
         Ok(())
     }
-}
-
-fn literal_choice(symbol: Symbol, family: Arc<[Symbol]>) -> Value {
-    Value::One(f64::from(symbol).into(), Type::Choice { members: [symbol].into(), family })
 }

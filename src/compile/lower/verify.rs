@@ -98,13 +98,11 @@ impl<'s> Lowerer<'s> {
     /// Lowers a declaration with inputs of which nothing is known.
     pub fn try_out(&mut self, layer: Layer<'s>, span: Span) -> Result<()> {
         if let Body::Rows(rows) = &layer.version.declaration.body {
-            return self.inline(layer, 0, span, Vec::new(), |this| {
-                this.sorted_rows(rows)?;
-                let first = this.value(&rows[0].value, &[])?;
-                rows.iter().try_for_each(|row| {
-                    this.value(&row.value, &[]).and_then(|value| this.common(&first, &value, row.value.span)).map(drop)
-                })
-            });
+            return self.inline(layer, 0, span, Vec::new(), |this| this.check_table(rows));
+        }
+        if self.library.entries(layer.version.item).is_some() {
+            // Each entry is checked for itself.
+            return Ok(());
         }
         let inputs = self.library.inputs(layer.version)?;
         let mut unknown = || {
@@ -118,6 +116,10 @@ impl<'s> Lowerer<'s> {
         if inputs.iter().any(|(param, _)| param.default.is_some()) {
             self.unreachable(|this| this.invoke(layer, 0, required, span))?;
         }
-        self.invoke(layer, 0, all, span).map(drop)
+        let value = self.invoke(layer, 0, all, span)?;
+        if self.library.is_decision(layer.version.item) {
+            self.options(layer.version.item, &value)?;
+        }
+        Ok(())
     }
 }

@@ -97,7 +97,7 @@ fn follow(
             Stmt::Set { to, op: Op::Copy, args: [Operand::Const(value), ..] } if *to == test.var => {
                 Known::Value(*value)
             }
-            Stmt::Set { to, .. } | Stmt::Roll { to, .. } if *to == test.var => Known::Anything,
+            _ if stmt.written() == Some(test.var) => Known::Anything,
             Stmt::Exit { from, condition, .. } => {
                 match known {
                     Known::Value(value) if *from == block && test.is_taken(value) => *from = test.target,

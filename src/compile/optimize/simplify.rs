@@ -119,6 +119,15 @@ impl Simplifier<'_> {
                 out.push(Stmt::Roll { to, stream, dice, count: self.forward(count), sides: self.forward(sides) });
                 self.assigned(to);
             }
+            Stmt::Choose { to, site, options, values } => {
+                out.push(Stmt::Choose {
+                    to,
+                    site,
+                    options,
+                    values: values.into_iter().map(|value| self.forward(value)).collect(),
+                });
+                self.assigned(to);
+            }
             Stmt::Note { id, values } => out.push(Stmt::Note {
                 id,
                 values: values.into_iter().map(|value| self.first_copy(self.forward(value))).collect(),

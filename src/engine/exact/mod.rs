@@ -8,7 +8,7 @@
 
 mod cap;
 mod mass;
-mod pool;
+pub(super) mod pool;
 mod prepare;
 mod solver;
 mod tail;
@@ -17,6 +17,7 @@ use super::Progress;
 use super::flat::Flat;
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::program::Program;
+pub(super) use prepare::delay_rolls;
 use solver::{Halt, Pass, Solver};
 
 pub const MAX_STATES: usize = 5_000_000;
@@ -156,7 +157,7 @@ pub fn solve(program: &Program, distributions: &[usize], effort: Effort, progres
 
 /// The same for values that differ only by rounding, and different for any that the rules could tell apart.
 #[inline]
-fn key(value: f64) -> u64 {
+pub(super) fn key(value: f64) -> u64 {
     const GRID: f64 = (1 << 30) as f64;
     match value.abs() {
         1e-3..1e6 => ((value * GRID + 6_755_399_441_055_744.0 - 6_755_399_441_055_744.0) / GRID).to_bits(),

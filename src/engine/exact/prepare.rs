@@ -65,7 +65,7 @@ fn count_reads(body: &[Stmt]) -> FxHashMap<Var, u32> {
 }
 
 /// Moves each roll, with what follows from it alone, down to its first use. Until then it multiplies no states.
-fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &[u32], writes: &[u32]) {
+pub fn delay_rolls(body: &mut Vec<Stmt>, all_reads: &[u32], writes: &[u32]) {
     let reads_here = count_reads(body);
     let can_wait =
         |var: &Var| writes[*var as usize] == 1 && *reads_here.get(var).unwrap_or(&0) == all_reads[*var as usize];

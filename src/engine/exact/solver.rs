@@ -121,10 +121,10 @@ impl<'p> Solver<'p> {
         depth: f64,
         progress: &'p Progress,
     ) -> Self {
-        let (mut before_rolls, mut open_loops) = (prepared.liveness.before_rolls(), 0);
+        let (mut before_forks, mut open_loops) = (prepared.liveness.before_forks(), 0);
         let station = |instruction: &Instruction| {
             let live = match instruction {
-                Instruction::Stop(Stop::Roll { .. }) => before_rolls.next(),
+                Instruction::Stop(Stop::Roll { .. }) => before_forks.next(),
                 Instruction::Stop(Stop::Repeat { label, .. }) => Some(prepared.liveness.loop_head(*label)),
                 _ => None,
             };

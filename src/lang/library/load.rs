@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{BookId, Item, Library, LoadedBook, Scope, Symbol};
+use super::{BookId, Item, Library, LoadedBook, Part, Scope, Symbol};
 use crate::error::{Error, Result};
 use crate::lang::ast::{AcceptsKind, Body, Declaration, Kind, Name, Rulebook};
 use crate::lang::{Shelf, parser};
@@ -60,6 +60,9 @@ impl Library {
             self.declare(book, index, declaration)
                 .map_err(|error| error.at(parsed.source.place(declaration.name.span)))?;
         }
+        for declaration in &parsed.declarations {
+            self.declare_entries(book, declaration)?;
+        }
         self.check_roles(book)?;
         Ok(book)
     }
@@ -94,10 +97,14 @@ impl Library {
             }
             item
         } else if let Some(&ledger) = self.ledgers.get(name).filter(|_| kind == Kind::Ledger) {
+            let has_index = self.versions(ledger).any(|version| version.declaration.index.is_some());
+            if has_index || declaration.index.is_some() {
+                return Err(Error::new(format!("the ledger `{name}` already exists")).hint("pick another name"));
+            }
             ledger
         } else {
-            self.refuse_shadowing(book, name, kind)?;
-            self.items.push(Item { name: name.clone(), kind, versions: Vec::new() });
+            self.refuse_shadowing(book, declaration)?;
+            self.items.push(Item::new(name, kind));
             self.items.len() - 1
         };
         if kind == Kind::Ledger {
@@ -109,12 +116,27 @@ impl Library {
         Ok(())
     }
 
+    /// Comes after the rulebook's other declarations, since its `choice` may stand below an inventory.
+    fn declare_entries(&mut self, book: BookId, declaration: &Declaration) -> Result<()> {
+        let Some(set) = &declaration.index else { return Ok(()) };
+        let (inventory, mut entries) = (self.books[book].names[&declaration.name.text], Vec::new());
+        for key in self.choice_set(set, book)? {
+            let name = format!("{}[{}]", declaration.name.text, self.symbols[key as usize]);
+            self.books[book].names.insert(name.clone(), self.items.len());
+            entries.push((key, self.items.len()));
+            self.items.push(Item { name, part: Part::Entry { of: inventory, key }, ..self.items[inventory].clone() });
+        }
+        self.items[inventory].part = Part::Inventory(entries);
+        Ok(())
+    }
+
     /// A second rule of the same name would leave the first in force, which its author cannot have meant.
-    fn refuse_shadowing(&self, book: BookId, name: &str, kind: Kind) -> Result<()> {
+    fn refuse_shadowing(&self, book: BookId, declaration: &Declaration) -> Result<()> {
+        let (name, kind, is_decision) = (&declaration.name.text, declaration.kind, declaration.is_decision);
         let mut used = self.books[book].sees.iter().filter_map(|used| self.books[*used].names.get(name));
         let keyword = kind.keyword();
-        let Some(&item) = used.find(|item| self.kind(**item) == kind && !matches!(kind, Kind::Choice | Kind::Activity))
-        else {
+        let may_shadow = |item| matches!(kind, Kind::Choice | Kind::Activity) || !is_decision && self.is_decision(item);
+        let Some(&item) = used.find(|item| self.kind(**item) == kind && !may_shadow(**item)) else {
             return Ok(());
         };
         let fix = match kind {

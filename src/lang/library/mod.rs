@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 pub use roles::{Product, Terms};
 pub use scale::Scale;
 
-use super::ast::{Accepts, AcceptsKind, Body, Declaration, Kind, Param, Rulebook};
+use super::ast::{Accepts, AcceptsKind, Body, Declaration, Kind, Name, Param, Reference, Rulebook};
 use crate::error::{Error, Result, Source};
 use crate::text::quoted_list;
 
@@ -48,6 +48,25 @@ struct Item {
     name: String,
     kind: Kind,
     versions: Vec<(BookId, usize)>,
+    part: Part,
+}
+
+/// An inventory such as `bag[goods]` is one item for its name, and one for each of its entries.
+#[derive(Clone, Debug, Default)]
+enum Part {
+    #[default]
+    Whole,
+    Inventory(Vec<(Symbol, ItemId)>),
+    Entry {
+        of: ItemId,
+        key: Symbol,
+    },
+}
+
+impl Item {
+    fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Item { name: name.into(), kind, versions: Vec::new(), part: Part::Whole }
+    }
 }
 
 /// One declaration of an item.
@@ -74,7 +93,7 @@ pub struct Library {
 impl Default for Library {
     fn default() -> Self {
         let names = roles::built_in_ledgers();
-        let items = names.map(|name| Item { name: name.into(), kind: Kind::Ledger, versions: Vec::new() });
+        let items = names.map(|name| Item::new(name, Kind::Ledger));
         let ledgers = names.into_iter().map(String::from).zip(0..).collect();
         Self { books: Vec::new(), items: items.into(), ledgers, symbols: Vec::new(), choices: FxHashMap::default() }
     }
@@ -115,6 +134,26 @@ impl Library {
 
     pub fn kind(&self, item: ItemId) -> Kind {
         self.items[item].kind
+    }
+
+    /// Whether the player picks its value. A house rule that replaces its formula leaves it his.
+    pub fn is_decision(&self, item: ItemId) -> bool {
+        self.versions(item).any(|version| version.declaration.is_decision)
+    }
+
+    /// The entries of an inventory, each with its key.
+    pub fn entries(&self, item: ItemId) -> Option<&[(Symbol, ItemId)]> {
+        if let Part::Inventory(entries) = &self.items[item].part { Some(entries) } else { None }
+    }
+
+    /// The inventory that this is an entry of, and its key there.
+    pub fn inventory_of(&self, item: ItemId) -> Option<(ItemId, Symbol)> {
+        if let Part::Entry { of, key } = self.items[item].part { Some((of, key)) } else { None }
+    }
+
+    /// The name by which roles know it: an entry has its inventory's.
+    pub fn declared_name(&self, item: ItemId) -> &str {
+        self.name(self.inventory_of(item).map_or(item, |(inventory, _)| inventory))
     }
 
     /// `highlevel.auto_fail`.
@@ -188,6 +227,10 @@ impl Library {
         let mut found: Vec<ItemId> = others.into_iter().filter_map(within).collect();
         found.sort_unstable();
         found.dedup();
+        // A rulebook that gains a decision takes no name away from those that already use it.
+        if found.len() > 1 && !found.iter().all(|item| self.is_decision(*item)) {
+            found.retain(|item| !self.is_decision(*item));
+        }
         match found[..] {
             [] => Ok(self.built_in_ledger(name).filter(|_| wanted(Kind::Ledger))),
             [item] => Ok(Some(item)),
@@ -256,24 +299,35 @@ impl Library {
 
     /// The choices that `accepts` allows, if it is a set of choices.
     pub fn accepted_choices(&self, accepts: &Accepts, owner: Version) -> Result<Option<Vec<Symbol>>> {
-        let names = match &accepts.kind {
-            AcceptsKind::Numbers { .. } => return Ok(None),
-            AcceptsKind::Choices(names) => names,
-            AcceptsKind::Named(set) => {
-                let (scope, place) = (Scope::Book(owner.book), owner.source.place(set.span));
-                let found = self.find_where(scope, set.qualifier.as_deref(), &set.name, |kind| kind == Kind::Choice);
-                match found.map_err(|error| error.at(place.clone()))?.map(|item| &self.latest(item).declaration.body) {
-                    Some(Body::Choices(names)) => names,
-                    _ => {
-                        return Err(place
-                            .error(format!("there is no `choice` called `{}`", set.name))
-                            .suggest(&set.name, self.items(Kind::Choice).map(|item| self.name(item)))
-                            .hint("after the colon comes a range such as `0..`, or choices such as `copper | glass`"));
-                    }
-                }
-            }
-        };
-        Ok(Some(names.iter().map(|name| self.choices[&name.text].0).collect()))
+        match &accepts.kind {
+            AcceptsKind::Numbers { .. } => Ok(None),
+            AcceptsKind::Choices(names) => Ok(Some(self.symbols_of(names))),
+            AcceptsKind::Named(set) => self.choice_set(set, owner.book).map(Some).map_err(|error| {
+                error.hint("after the colon comes a range such as `0..`, or choices such as `copper | glass`")
+            }),
+        }
+    }
+
+    fn symbols_of(&self, names: &[Name]) -> Vec<Symbol> {
+        names.iter().map(|name| self.choices[&name.text].0).collect()
+    }
+
+    /// The names of a `choice`.
+    pub fn members(&self, set: ItemId) -> Vec<Symbol> {
+        if let Body::Choices(names) = &self.latest(set).declaration.body { self.symbols_of(names) } else { Vec::new() }
+    }
+
+    /// The names of the `choice` that a rulebook means by `set`.
+    fn choice_set(&self, set: &Reference, book: BookId) -> Result<Vec<Symbol>> {
+        let place = self.book(book).source.place(set.span);
+        let found =
+            self.find_where(Scope::Book(book), set.qualifier.as_deref(), &set.name, |kind| kind == Kind::Choice);
+        let found = found.map_err(|error| error.at(place.clone()))?.ok_or_else(|| {
+            place
+                .error(format!("there is no `choice` called `{}`", set.name))
+                .suggest(&set.name, self.items(Kind::Choice).map(|item| self.name(item)))
+        })?;
+        Ok(self.members(found))
     }
 
     /// A choice by name, and the sets that it is declared in.

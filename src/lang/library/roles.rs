@@ -113,6 +113,11 @@ impl Library {
         self.find_where(scope, None, self.name_for(Role::Income), |kind| kind == Kind::Fn)
     }
 
+    /// The ledger of the money that reaches him from outside the plan, if there is one.
+    pub fn rescue(&self) -> Option<ItemId> {
+        self.ledgers.get(self.name_for(Role::Rescue)).copied()
+    }
+
     /// The unit of a ledger or a state.
     pub fn unit(&self, item: ItemId) -> Option<&str> {
         let item = match item {
@@ -120,7 +125,7 @@ impl Library {
             Library::IDLE_TIME => Library::TIME,
             _ => item,
         };
-        let name = self.name(item);
+        let name = self.declared_name(item);
         let line = self.role_lines(Role::Unit, None).rfind(|line| line.names.iter().any(|named| named.text == name));
         line.map(|line| line.unit.as_str()).or(matches!(item, Library::MONEY | Library::TIME).then_some(name))
     }
@@ -184,6 +189,7 @@ impl Library {
             }
             Role::Unit | Role::Gain | Role::Cost => ("ledger or state", of_kinds(&[Kind::Ledger, Kind::State])),
             Role::Level => ("state", of_kinds(&[Kind::State])),
+            Role::Rescue => ("ledger", of_kinds(&[Kind::Ledger])),
             Role::Income => ("fn", of_kinds(&[Kind::Fn])),
             Role::Share | Role::OutOf100 => {
                 let inputs =

@@ -82,7 +82,7 @@ impl Sizer<'_> {
                 let values = arms.iter().map(|(_, value)| value).chain([&**otherwise]);
                 Size::largest(values.map(|value| self.size(value, owner)))
             }
-            ExprKind::Index(indexed, _) => self.size(indexed, owner),
+            ExprKind::Index(indexed, ..) => self.size(indexed, owner),
             ExprKind::Name(name) => self.named(name, owner),
             ExprKind::Call(name, arguments) => {
                 let of_arguments = Size::largest(arguments.iter().map(|argument| self.size(&argument.value, owner)));

@@ -6,10 +6,8 @@ use super::Parser;
 use super::token::Token;
 use crate::error::{Result, Source};
 use crate::lang::ast::{
-    Accepts, AcceptsKind, Body, Declaration, Key, Kind, Name, Param, Piece, Role, RoleLine, Rulebook, TableRow, Use,
+    Accepts, AcceptsKind, Body, Declaration, Kind, Name, Param, Piece, Role, RoleLine, Rulebook, Use,
 };
-
-use crate::lang::commas::{grouped_number, thousands_error};
 
 pub fn rulebook(name: &str, source: Arc<Source>) -> Result<Rulebook> {
     let mut parser = Parser::new(&source, 0);
@@ -94,9 +92,11 @@ impl Parser<'_> {
         let doc = self.doc();
         let start = self.peek().1;
         let replaces = self.eat("replace");
-        let Some(kind) = Kind::ALL.into_iter().find(|kind| self.eat(kind.keyword())) else {
+        let is_decision = self.eat("decision");
+        let mut keyword = || Kind::ALL.into_iter().find(|kind| self.eat(kind.keyword()));
+        let Some(kind) = (if is_decision { Some(Kind::Rule) } else { keyword() }) else {
             let typed = self.peek().1;
-            let starts = Kind::ALL.map(Kind::keyword).into_iter().chain(["use", "replace", "role"]);
+            let starts = Kind::ALL.map(Kind::keyword).into_iter().chain(["decision", "use", "replace", "role"]);
             return Err(self.unexpected("a declaration").suggest(self.source.slice(typed), starts));
         };
         if replaces && matches!(kind, Kind::State | Kind::Ledger | Kind::Choice) {
@@ -107,6 +107,11 @@ impl Parser<'_> {
         let first = self.name(&format!("a name for the {}", kind.keyword()))?;
         let (qualifier, name) =
             if replaces && self.eat(".") { (Some(first.text), self.name("a name")?) } else { (None, first) };
+        let mut index = None;
+        if matches!(kind, Kind::State | Kind::Ledger) && self.eat("[") {
+            index = Some(self.reference()?);
+            self.expect("]")?;
+        }
         let takes_inputs = matches!(kind, Kind::Rule | Kind::Fn | Kind::Activity);
         let params = if takes_inputs && self.eat("(") { self.params()? } else { Vec::new() };
         let (mut like, mut accepts, mut successes) = (None, None, Vec::new());
@@ -141,7 +146,22 @@ impl Parser<'_> {
         };
         let usage = std::mem::take(&mut self.usage);
         let span = self.since(start);
-        Ok(Declaration { name, qualifier, doc, replaces, kind, params, like, accepts, successes, body, usage, span })
+        Ok(Declaration {
+            name,
+            qualifier,
+            doc,
+            replaces,
+            kind,
+            is_decision,
+            index,
+            params,
+            like,
+            accepts,
+            successes,
+            body,
+            usage,
+            span,
+        })
     }
 
     fn names(&mut self, separator: &str) -> Result<Vec<Name>> {
@@ -212,7 +232,7 @@ impl Parser<'_> {
     }
 
     /// `3`, `1..5`, `21..` or `..0`.
-    fn range(&mut self) -> Result<(f64, f64)> {
+    pub(super) fn range(&mut self) -> Result<(f64, f64)> {
         let start = self.peek().1;
         let low = self.bound()?;
         if !self.eat("..") {
@@ -226,61 +246,5 @@ impl Parser<'_> {
             return Err(self.error(self.since(start), "this range runs backwards"));
         }
         Ok((low, high))
-    }
-
-    fn rows(&mut self) -> Result<Vec<TableRow>> {
-        self.skip_lines();
-        let start = self.peek().1;
-        self.expect("{")?;
-        let (mut rows, mut commas) = (Vec::new(), Vec::new());
-        while !self.eat_across_lines("}") {
-            self.skip_lines();
-            let (token, key_start) = self.peek();
-            let key = match token {
-                Token::Word(_) => Key::Choice(self.name("a key")?.text),
-                _ => self.range().map(|(low, high)| Key::Numbers { low, high })?,
-            };
-            let span = self.since(key_start);
-            if !self.at(":")
-                && let Some(number) = commas.last().and_then(|comma| grouped_number(self.text(), *comma))
-            {
-                return Err(thousands_error(self.source.place(number)));
-            }
-            self.expect(":")?;
-            self.skip_lines();
-            rows.push(TableRow { key, span, value: self.expression()? });
-            if self.at(",") {
-                commas.push(self.advance().start);
-            } else {
-                self.end_of_line()?;
-            }
-        }
-        self.refuse_split_number(&commas)?;
-        if rows.is_empty() {
-            return Err(self.error(self.since(start), "a table needs at least one row"));
-        }
-        self.refuse_overlaps(&rows)?;
-        Ok(rows)
-    }
-
-    fn refuse_overlaps(&self, rows: &[TableRow]) -> Result<()> {
-        let (mut ranges, mut choices) = (Vec::new(), Vec::new());
-        for row in rows {
-            match &row.key {
-                Key::Numbers { low, high } => ranges.push((*low, *high, row.span)),
-                Key::Choice(text) => choices.push(Name { text: text.clone(), span: row.span }),
-            }
-        }
-        if let (Some(choice), false) = (choices.first(), ranges.is_empty()) {
-            return Err(self.error(choice.span, "a table's keys are all numbers or all choices"));
-        }
-        ranges.sort_by(|a, b| a.0.total_cmp(&b.0));
-        if let Some([first, second]) = ranges.array_windows().find(|[first, second]| second.0 <= first.1) {
-            let (first_key, second_key) = (self.source.slice(first.2), self.source.slice(second.2));
-            return Err(self
-                .error(second.2, format!("the key `{second_key}` overlaps `{first_key}`"))
-                .hint("a range includes both of its ends"));
-        }
-        self.refuse_repeats(choices.iter())
     }
 }

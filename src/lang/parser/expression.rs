@@ -73,9 +73,13 @@ impl Parser<'_> {
         // A table of lists takes two look-ups, and nothing takes more.
         for _ in 0..2 {
             if self.eat("[") {
-                let key = self.enclosed("]")?;
+                if self.at("]") {
+                    return Err(self.unexpected("a value"));
+                }
+                let keys = self.separated("]", Self::expression)?;
+                let field = if self.eat(".") { Some(self.name("the name of a field")?) } else { None };
                 let span = self.since(value.span);
-                value = Expr { kind: ExprKind::Index(Box::new(value), Box::new(key)), span };
+                value = Expr { kind: ExprKind::Index(Box::new(value), keys, field), span };
             }
         }
         Ok(value)

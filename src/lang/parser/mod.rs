@@ -4,6 +4,7 @@ mod declaration;
 mod dice;
 mod expression;
 mod statement;
+mod table;
 mod token;
 
 use std::sync::Arc;
@@ -36,6 +37,19 @@ pub fn expressions(source: &Arc<Source>, start: usize) -> Result<(Vec<Expr>, Usa
         Token::End => Ok((values, parser.usage)),
         _ => Err(parser.unexpected("an operator or the end of the value")),
     }
+}
+
+/// Whether `text` can stand in a formula as a name.
+pub fn is_name(text: &str) -> bool {
+    matches!(token::next(text, 0, false).0, Token::Word(word) if word == text && !RESERVED.contains(&word))
+}
+
+/// Where the word `per` splits the text from byte `start` on into two expressions, if it does.
+pub fn per(source: &Arc<Source>, start: usize) -> Option<Span> {
+    let mut parser = Parser::new(source, start);
+    parser.in_brackets = true;
+    parser.expression().ok()?;
+    parser.at("per").then(|| parser.advance())
 }
 
 struct Parser<'s> {

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::token::Token;
 use crate::error::Result;
-use crate::lang::ast::{Expr, ExprKind, Name, Operator, Statement, StatementKind};
+use crate::lang::ast::{Assignment, Expr, ExprKind, Name, Operator, Reference, Statement, StatementKind};
 
 const ASSIGNMENTS: [(&str, Option<Operator>); 5] = [
     ("=", None),
@@ -65,6 +65,12 @@ impl Parser<'_> {
                 }
                 StatementKind::End(outcome)
             }
+            // A word that follows tells it from a variable or a `fn` called `quit`.
+            "quit" if matches!(self.peek().0, Token::Word(_)) => {
+                let outcome = self.name("an outcome")?;
+                self.usage.outcomes.push(outcome.text.clone());
+                StatementKind::Quit(outcome)
+            }
             "require" => {
                 let condition = self.expression()?;
                 if !self.eat(",") {
@@ -105,12 +111,14 @@ impl Parser<'_> {
         let value = self.expression()?;
         let assignment = ASSIGNMENTS.iter().find(|(symbol, _)| self.eat(symbol));
         match (value.kind, assignment) {
-            (ExprKind::Name(target), Some((_, operator))) => {
+            (kind, Some((_, operator))) => {
+                let (target, key) = assignable(kind).ok_or_else(|| {
+                    self.error(value.span, "only a variable, a state or a ledger can be given a value")
+                })?;
                 self.usage.assigned.insert(target.name.clone());
                 self.skip_lines();
-                Ok(StatementKind::Assign(target, *operator, self.expression()?))
+                Ok(StatementKind::Assign(Assignment { target, key, operator: *operator, value: self.expression()? }))
             }
-            (_, Some(_)) => Err(self.error(value.span, "only a variable, a state or a ledger can be given a value")),
             (kind @ ExprKind::Call(..), None) => Ok(StatementKind::Call(Expr { kind, span: value.span })),
             (ExprKind::Name(word), None) => Err(self
                 .error(value.span, format!("`{}` does not start a statement", word.name))
@@ -120,5 +128,17 @@ impl Parser<'_> {
                 .error(value.span, "this value is worked out and then not used")
                 .hint("put `return` before it, or give it to a name")),
         }
+    }
+}
+
+/// The name and the key in `name` or `name[key]`.
+fn assignable(kind: ExprKind) -> Option<(Reference, Option<Expr>)> {
+    match kind {
+        ExprKind::Name(name) => Some((name, None)),
+        ExprKind::Index(indexed, mut keys, None) if keys.len() == 1 => match indexed.kind {
+            ExprKind::Name(name) => Some((name, keys.pop())),
+            _ => None,
+        },
+        _ => None,
     }
 }

@@ -11,10 +11,10 @@ mod verdict;
 use serde::{Deserialize, Serialize};
 
 use super::limits::refusal;
-use super::{Question, Share, Subject, Work};
+use super::{Playing, Question, Share, Subject, Work};
 use crate::error::{Error, Result};
 use crate::lang::Shelf;
-use crate::scenario::{Over, Record, Variant};
+use crate::scenario::{Over, Record, Scenario, Variant};
 use study::Contest;
 
 const TOLERANCE: Share = Share(0.1);
@@ -40,16 +40,20 @@ pub struct Compare {
     /// How large a change must be to count (default: 10%)
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
     pub tolerance: Option<Share>,
-    /// Compare a percentile as well, as in 'p95(gold)'
+    /// Compare a percentile or a formula as well, as in 'p95(gold)' or 'gold per day'
     #[cfg_attr(feature = "cli", arg(long))]
     pub metric: Vec<String>,
+    /// Whether it is played at its best
+    #[serde(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub playing: Playing,
 }
 
 impl Question for Compare {
     const FILES: &'static [&'static str] = &["compare.csv", "verdicts.csv", "changes"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let Record { scenario: base, method } = self.subject.open(shelf)?;
+        let Record { scenario: mut base, method } = self.subject.open(shelf)?;
         if self.vs.is_empty() {
             return Err(Error::new("a comparison needs at least one variant in `vs`"));
         }
@@ -61,8 +65,19 @@ impl Question for Compare {
         for (variant, label) in variants.iter_mut().zip(self.label) {
             variant.name = label;
         }
+        let overs = Over::parse_all(&base, &self.over)?;
+        let first = vec![0; overs.len()];
+        let mut sides: Vec<&mut Scenario> =
+            std::iter::once(&mut base).chain(variants.iter_mut().map(|variant| &mut variant.scenario)).collect();
+        let at_first = sides.iter().map(|side| side.at(&overs, &first)).collect::<Result<Vec<_>>>()?;
+        let player = self.playing.player(&at_first, self.subject.exact)?;
+        for side in &mut sides {
+            side.add_metrics("metric", &self.metric)?;
+            player.iter().try_for_each(|player| player.goal.add_to(side))?;
+        }
         let contest = Contest {
-            overs: Over::parse_all(&base, &self.over)?,
+            overs,
+            player,
             tolerance: self.tolerance.unwrap_or(TOLERANCE).above_zero("tolerance")?,
             terms: base.library.terms(),
             metrics: self.metric,

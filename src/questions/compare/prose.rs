@@ -49,7 +49,7 @@ impl Contest {
             let until = step.until.iter().map(|(name, _)| name.as_str());
             !base.repeats() && step.times.is_none() && until.eq(base.library.successes(step.activity))
         };
-        let what = match (&base.plan[..], base.days) {
+        let what = match (&base.plan[..], base.last_day()) {
             ([step], _) if is_one_success(step) && base.library.makes_items(step.activity) => {
                 format!("making one good {}", step.label)
             }
@@ -57,10 +57,11 @@ impl Contest {
             (_, Some(days)) => format!("the plan of \"{}\" over {} {}", base.title, number(days), self.terms.time_unit),
             (_, None) => format!("the plan of \"{}\"", base.title),
         };
-        match comparison.level {
+        let what = match comparison.level {
             Some(level) => format!("{what} at {} {}", self.terms.level, number(level)),
             None => what,
-        }
+        };
+        self.player.iter().fold(what, |what, player| format!("{what}, with each side {}", player.goal.played()))
     }
 
     /// Why a variant has its ruling, in a sentence.
@@ -71,6 +72,11 @@ impl Contest {
             finding.map(|finding| finding.in_words(&self.terms)).unwrap_or_default()
         };
         let sentence = match (verdict.ruling, &comparison.base, side) {
+            (_, Err(error), Err(_)) | (_, Err(_), Err(error)) if error.is_pump() => {
+                format!("it cannot be judged beside {error}")
+            }
+            (_, _, Err(error)) if error.is_pump() => format!("it makes {error}"),
+            (_, Err(error), _) if error.is_pump() => format!("it puts an end to {error}"),
             (_, Err(error), Err(_)) => format!("neither side can succeed: {error}"),
             (Ruling::Unknown, Err(error), _) | (Ruling::Unknown, _, Err(error)) => {
                 format!("a career fails: {}", error.brief())

@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::lang::Terms;
 use crate::metric::{Good, Key, Metric};
 use crate::scenario::{Combination, Method, Over, Scenario, Variant};
+use crate::strategy::{Player, played};
 use crate::study::Measure;
 use crate::study::checks::{check_scenario, why_unread};
 use crate::study::methods::purpose;
@@ -23,6 +24,8 @@ pub struct Contest {
     pub metrics: Vec<String>,
     pub tolerance: f64,
     pub method: Method,
+    /// Plays each side at its best.
+    pub player: Option<Player>,
     pub terms: Terms,
 }
 
@@ -82,6 +85,14 @@ impl Contest {
     fn compare_at(&self, combination: Combination, progress: &Progress) -> Result<Comparison> {
         let scenarios =
             self.scenarios().map(|scenario| scenario.at(&self.overs, &combination)).collect::<Result<Vec<_>>>()?;
+        let plays: Vec<_> =
+            scenarios.par_iter().map(|scenario| played(self.player.as_ref(), scenario.clone(), progress)).collect();
+        if let Some(error) = plays.iter().filter_map(|play| play.as_ref().err()).find(|error| !error.is_local()) {
+            return Err(error.clone());
+        }
+        // A side with no best play is run as it is, to keep its place, and then gives way to its error.
+        let scenarios: Vec<Scenario> =
+            plays.iter().zip(scenarios).map(|(play, usual)| play.clone().unwrap_or(usual)).collect();
         let programs = compile_alike(&scenarios, &self.method)?;
         let layouts: Vec<&Layout> = programs.iter().map(|compiled| &compiled.layout).collect();
         let mut percentiles = Measure::all_named(&self.metrics, &layouts)?;
@@ -89,7 +100,8 @@ impl Contest {
         let mut wanted: Vec<Measure> =
             layouts.iter().flat_map(|layout| layout.metrics()).map(Measure::mean_of).collect();
         wanted.extend_from_slice(&percentiles);
-        let mut sides = measure(&scenarios[0], &Vec::from_iter(&programs), &self.method, &wanted, progress)?;
+        let sides = measure(&scenarios[0], &Vec::from_iter(&programs), &self.method, &wanted, progress)?;
+        let mut sides: Vec<Side> = plays.into_iter().zip(sides).map(|(play, side)| play.and(side)).collect();
         let base = sides.remove(0);
         let summary = base.as_ref().ok().map(|base| &base.summary);
         let mut levels = Levels::of(&scenarios[0], &programs[0], summary, &self.method, progress);
@@ -110,11 +122,11 @@ impl Contest {
         Ok(Comparison { combination, base, level, percentiles, variants })
     }
 
-    /// Only for a single comparison, and a change in cost that stands clear of the noise.
+    /// Only for a single comparison in ordinary play, and a change in cost that stands clear of the noise.
     fn worth(&self, findings: &[Finding], levels: &mut Levels) -> Option<Worth> {
         let cost = findings.iter().find(|finding| finding.aspect == Aspect::Cost && finding.base.mean > 0.0)?;
         let is_clear = cost.gain.mean.abs() > cost.gain.margin().max(0.002 / self.tolerance);
-        if !is_clear || !self.overs.is_empty() {
+        if !is_clear || !self.overs.is_empty() || self.player.is_some() {
             return None;
         }
         Some(Worth { step: cost.step.clone(), levels: levels.worth(&cost.step, cost.variant.mean / cost.base.mean)? })

@@ -50,6 +50,9 @@ pub fn judge(base: &Side, variant: &Side, tolerance: f64) -> Verdict {
     let plain = |ruling| Verdict { ruling, close_call: false, findings: Vec::new(), ledgers: Vec::new() };
     let pair = match (base, variant) {
         (Ok(base), Ok(variant)) => Pair { base, variant },
+        (Err(first), Err(second)) if first.is_pump() || second.is_pump() => return plain(Ruling::Unknown),
+        (Ok(_), Err(error)) if error.is_pump() => return plain(Ruling::TooGenerous),
+        (Err(error), Ok(_)) if error.is_pump() => return plain(Ruling::TooHarsh),
         (Ok(_), Err(error)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooHarsh),
         (Err(error), Ok(_)) if error.kind() == ErrorKind::Runaway => return plain(Ruling::TooGenerous),
         (Err(first), Err(second)) if [first, second].iter().all(|error| error.kind() == ErrorKind::Runaway) => {

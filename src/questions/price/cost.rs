@@ -11,6 +11,7 @@ use crate::metric::{Account, Key, Kind};
 use crate::program::SLACK;
 use crate::scenario::{Combination, Over, Scenario, Setting};
 use crate::stats::{Estimate, Figure, Summary};
+use crate::strategy::Player;
 use crate::study::methods::{sample, solve};
 use crate::study::precision::{Shortfall, to_precision};
 
@@ -32,6 +33,8 @@ pub struct Pricing {
     pub exact: bool,
     /// The most careers for a row that is sampled.
     pub most_careers: u64,
+    /// Plays each row at its best.
+    pub player: Option<Player>,
 }
 
 /// The figures for one good item.
@@ -94,11 +97,25 @@ struct Downside {
 }
 
 impl Pricing {
-    pub fn cost_of(&self, catalogue: &Catalogue, item: &Item, combination: &Combination) -> Result<Cost> {
+    pub fn cost_of(
+        &self,
+        catalogue: &Catalogue,
+        item: &Item,
+        combination: &Combination,
+        progress: &Progress,
+    ) -> Result<Cost> {
         let (recipe, settings) = item.recipe.as_ref().map_err(Error::clone)?;
         let mut scenario = catalogue.recipes[*recipe].clone();
         settings.iter().for_each(|(setting, formula)| scenario.put(setting, formula.clone()));
         let mut scenario = scenario.at(&self.overs, combination)?;
+        if let Some(player) = &self.player {
+            scenario.plan[0].wanted = self.batch;
+            // Where no play succeeds, the single try below tells why.
+            match player.play(&scenario, progress) {
+                Err(error) if error.kind() == ErrorKind::Runaway && !error.is_pump() => {}
+                played => scenario = played?,
+            }
+        }
         scenario.plan[0].times = Some(1);
         let once = self.one_try(&scenario)?;
         if once.why_nothing_happened().is_some() {

@@ -6,12 +6,16 @@ mod study;
 
 use serde::{Deserialize, Serialize};
 
+use super::aim::no_choice;
 use super::limits::{Count, reread};
-use super::{Question, Setup, Work};
+use super::{Playing, Question, Setup, Work};
 use crate::catalogue::{Catalogue, Decimal, MAX_BYTES, Reading, Recipes};
+use crate::compile::outcomes_of;
 use crate::error::{Origin, Result};
-use crate::lang::{Formula, Shelf};
+use crate::lang::{Formula, Shelf, Terms};
+use crate::metric::Good;
 use crate::scenario::{Over, Record, Scenario};
+use crate::strategy::Goal;
 use cost::Pricing;
 
 const BATCH: Count = Count(10_000);
@@ -54,6 +58,10 @@ pub struct Price {
     /// Solve every row exactly, however long that takes
     #[cfg_attr(feature = "cli", arg(long))]
     pub exact: bool,
+    /// Whether it is played at its best
+    #[serde(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub playing: Playing,
 }
 
 /// `10`, or `1,500 gp`.
@@ -85,6 +93,13 @@ impl Price {
     }
 }
 
+/// The least that a good item costs, with its wages.
+fn cheapest(recipe: &Scenario, wage: Option<f64>) -> Goal {
+    let Terms { money, time, .. } = recipe.library.terms();
+    let metric = wage.filter(|wage| *wage > 0.0).map_or(money.clone(), |wage| format!("{money} + {wage} * {time}"));
+    Goal { metric, wants: Good::Less }
+}
+
 /// The first of these that works, or else the first error.
 fn by_any_recipe<T>(recipes: &[Scenario], read: impl Fn(&Scenario) -> Result<T>) -> Result<T> {
     read(&recipes[0]).or_else(|error| recipes[1..].iter().find_map(|recipe| read(recipe).ok()).ok_or(error))
@@ -101,8 +116,18 @@ impl Question for Price {
             wage: reread("wage", self.wage.unwrap_or(0.0), wage)?,
             markup: reread("markup", self.markup.unwrap_or(MARKUP), markup)?,
             exact: self.exact,
+            player: self.playing.player_with(self.exact, || {
+                Ok(self.playing.aim.given()?.unwrap_or_else(|| cheapest(&recipes.all[0], self.wage)))
+            })?,
             most_careers: self.setup.careers.unwrap_or(MOST_CAREERS),
         };
+        let has_a_choice = |recipe: &Scenario| {
+            outcomes_of(recipe, recipe.plan[0].activity)
+                .is_ok_and(|(_, reads)| reads.iter().any(|item| recipe.library.is_decision(*item)))
+        };
+        if pricing.player.is_some() && !recipes.all.iter().any(has_a_choice) {
+            return Err(no_choice(&recipes.all[0]));
+        }
         let combinations = by_any_recipe(&recipes.all, |recipe| Over::combinations(recipe, &pricing.overs))?;
         let bytes = shelf.files.bytes(&shelf.path(&self.file), MAX_BYTES)?;
         let catalogue =

@@ -135,6 +135,7 @@ pub fn report(prices: &Prices, title: &str) -> Report {
         .collect();
     let mut report =
         Report::new(format!("Prices for {title}"), format!("{}; amounts in {}", method(costs), terms.coin));
+    pricing.player.iter().for_each(|player| report.subtitle += &format!("; each {}", player.goal.played()));
     report.tables.push(table(prices, &rows));
     report.settings = settings(catalogue);
     report

@@ -53,7 +53,7 @@ pub fn price(
     progress.expect((distinct.len() * each) as u64);
     let work_out = |job: usize| {
         progress.proceed()?;
-        let cost = pricing.cost_of(&catalogue, distinct[job / each], &combinations[job % each]);
+        let cost = pricing.cost_of(&catalogue, distinct[job / each], &combinations[job % each], progress);
         progress.advance(1);
         match cost {
             Err(error) if !error.is_local() && error.kind() != ErrorKind::TooBigToSolve => Err(error),

@@ -68,9 +68,10 @@ impl Question for Replay {
     const FILES: &'static [&'static str] = &["journal.csv"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let scenario = self.target.open(shelf)?.scenario;
+        let mut scenario = self.target.open(shelf)?.scenario;
         let number = ANY_COUNT.check("career", self.career)?.unwrap_or(1);
         let search = self.search()?;
+        scenario.add_metrics("metric", search.iter().map(|(metric, _)| metric))?;
         Ok(Box::new(move |watcher| {
             check_scenario(&scenario)?;
             let career = match search {

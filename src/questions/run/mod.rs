@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::limits::refusal;
 use super::{Question, Setup, Share, Target, Watcher, Work};
+use crate::compile::{Purpose, lower};
 use crate::error::{ErrorKind, Result};
 use crate::lang::Shelf;
 use crate::report::Report;
 use crate::scenario::{Method, Record, Scenario};
+use crate::study::metric_named;
 use crate::study::run::{run, run_in_stages};
 use report::report;
 
@@ -63,8 +65,8 @@ pub struct Accuracy {
     /// Run until the 95% margins are this share of the means, as in 0.1%; the careers are then a cap (default: 100M)
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHARE"))]
     pub precision: Option<Share>,
-    /// What the precision looks at (default: gold and days)
-    #[cfg_attr(feature = "cli", arg(long, requires = "precision"))]
+    /// Add a row, as in 'profit - 20 * days' or 'profit per day'; a precision looks at these (default: gold and days)
+    #[cfg_attr(feature = "cli", arg(long))]
     pub metric: Vec<String>,
     /// Add the chance that a career meets a condition, as in 'gold <= 5000 and days <= 60'
     #[cfg_attr(feature = "cli", arg(long, value_name = "CONDITION"))]
@@ -75,6 +77,11 @@ impl Accuracy {
     /// A saved run keeps its method unless the request names another.
     fn apply(self, Record { mut scenario, method }: Record, setup: &Setup) -> Result<Record> {
         self.ask.iter().try_for_each(|condition| scenario.ask(condition))?;
+        scenario.add_metrics("metric", &self.metric)?;
+        if !self.metric.is_empty() {
+            let layout = lower(&scenario, Purpose::Sample)?.layout;
+            self.metric.iter().try_for_each(|name| metric_named(name.trim(), &[&layout]).map(drop))?;
+        }
         let method = match self.precision {
             Some(share) if self.exact => {
                 return Err(refusal("precision", &String::from(share), "exact odds have no margin"));
@@ -83,7 +90,7 @@ impl Accuracy {
                 scenario.careers = setup.careers.unwrap_or(PRECISION_CAP);
                 Method::Precision { within: share.above_zero("precision")?, metrics: self.metric }
             }
-            None if !self.metric.is_empty() => return Err(refusal("metric", &self.metric[0], "it needs a precision")),
+
             None if self.exact => Method::Exact,
             None if setup.careers.is_some() => Method::Sample,
             None => method,

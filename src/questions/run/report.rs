@@ -13,6 +13,10 @@ use crate::text::{list, number, rough, significant};
 
 const MOST_OUTCOME_ROWS: usize = 24;
 const MOST_STEP_ROWS: usize = 10;
+/// Careers run well past their days if they are longer by this share.
+const OVERRUN: f64 = 0.1;
+/// He lives on what he finds outside the plan if that is this share of what he spends.
+const LIVING_ON: f64 = 0.25;
 
 pub fn report(run: &Run) -> Report {
     let Run { scenario, summary, method, .. } = run;
@@ -23,6 +27,10 @@ pub fn report(run: &Run) -> Report {
         report.tables.push(rates_table(summary));
     }
     report.add(Block::Lead(lead(summary)));
+    for surprise in surprises(summary) {
+        report.asides.push(surprise.clone());
+        report.add_text(surprise);
+    }
     let mut histograms =
         Key::HEADLINES.iter().filter_map(|key| charts::histogram(summary, key)).collect::<Vec<_>>().into_iter();
     report.blocks.extend(histograms.next().map(Block::Chart));
@@ -82,6 +90,29 @@ fn lead(summary: &Summary) -> String {
     lead
 }
 
+/// Where careers do not go as their plan suggests, so that the figures are easily misread.
+fn surprises(summary: &Summary) -> Vec<String> {
+    let (Terms { money, time_unit, .. }, mut surprises) = (&summary.terms, Vec::new());
+    let days = summary.mean(&Key::TIME);
+    if let Some(planned) = summary.limits.soft_end.filter(|planned| days > (1.0 + OVERRUN) * planned) {
+        surprises.push(format!(
+"Careers run to {} {time_unit} on average, well past the {} of the plan, because the try under way is always finished. To stop him on the day, set a `deadline`.",
+rough(days, 3), number(planned)
+));
+    }
+    if let Some((output, advice)) = &summary.limits.rescue {
+        let (rescued, spent) = (summary.output_means[*output], summary.mean(&Key::MONEY));
+        if spent > 0.0 && rescued > LIVING_ON * spent {
+            surprises.push(format!(
+                "He spends {} {money}, and has to find {} outside the plan. {advice}",
+                rough(spent, 3),
+                rough(rescued, 3)
+            ));
+        }
+    }
+    surprises
+}
+
 /// Each way in which making an item fails, with its share of all such tries.
 fn mishaps(summary: &Summary) -> Vec<(&str, f64)> {
     let makers = summary.steps.iter().filter(|step| step.makes_items());
@@ -126,8 +157,9 @@ fn totals(summary: &Summary) -> Grid {
 }
 
 fn asked(summary: &Summary) -> Grid {
-    let asks = summary.figures.iter().filter(|figure| matches!(figure.metric.key.kind, Kind::Ask(_)));
-    Grid::new(&["condition", "chance"], 1..2)
+    let asks = summary.figures.iter().filter(|figure| figure.metric.key.kind.is_asked_for());
+    let are_conditions = asks.clone().all(|figure| matches!(figure.metric.key.kind, Kind::Ask(_)));
+    Grid::new(if are_conditions { &["condition", "chance"] } else { &["metric", "mean"] }, 1..2)
         .with_rows(asks.map(|ask| vec![ask.metric.name.clone(), figures::figure(ask)]))
 }
 

@@ -28,7 +28,8 @@ impl Question for Sensitivity {
     const FILES: &'static [&'static str] = &["sensitivity.csv", "tornado"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let base = self.subject.open(shelf)?;
+        let mut base = self.subject.open(shelf)?;
+        base.scenario.add_metrics("metric", &self.metric)?;
         Ok(Box::new(move |watcher| {
             Ok(report::report(&base, &study::effects(&base, self.metric.as_deref(), watcher.progress)?))
         }))

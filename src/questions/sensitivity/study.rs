@@ -61,6 +61,9 @@ fn no_value(measure: &Measure) -> Error {
 /// Each move with its program. One that leaves what the rule accepts is no move.
 fn variants(Record { scenario, method }: &Record, base: &Compiled) -> Vec<(Move, Compiled)> {
     let items = base.reads.iter().filter(|item| !scenario.library.name(**item).starts_with('_'));
+    // How he plays is no rule of the game, and an inventory is moved entry by entry.
+    let items =
+        items.filter(|item| !scenario.library.is_decision(**item) && scenario.library.entries(**item).is_none());
     let candidates: Vec<_> =
         items.flat_map(|item| moves(scenario, *item).into_iter().map(|moved| (*item, moved))).collect();
     let build = |(item, (value, direction)): (ItemId, (String, Direction))| {

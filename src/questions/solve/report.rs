@@ -101,6 +101,7 @@ pub fn report(solved: &Solved) -> Report {
             scenario.seed.wrapping_add(1)
         ),
     };
+    let method = solved.player.iter().fold(method, |method, player| format!("{method}; {}", player.goal.played()));
     let mut report =
         Report::new(format!("{}: solving for {setting}", scenario.title), method).about(scenario, &solved.method);
     let rows = checked.iter().map(|Checked { value, estimate, .. }| {

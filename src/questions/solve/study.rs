@@ -11,6 +11,7 @@ use crate::error::{Error, Origin, Remedy, Result};
 use crate::lang::{Formula, Scale};
 use crate::scenario::{Method, Record, Scenario, Setting, bounds, written};
 use crate::stats::{Estimate, Summary};
+use crate::strategy::{Player, played};
 use crate::study::Measure;
 use crate::study::checks::check_scenario;
 use crate::study::methods::{purpose, solve as solve_exactly};
@@ -37,6 +38,7 @@ pub struct Solved {
     pub tried: Vec<Trial>,
     pub scouted: Vec<Trial>,
     pub method: Method,
+    pub player: Option<Player>,
 }
 
 pub struct Checked {
@@ -50,6 +52,7 @@ pub struct Checked {
 struct Experiment<'s> {
     setting: Setting,
     measure: &'s Measure,
+    player: Option<&'s Player>,
     progress: &'s Progress,
     /// What went wrong at the smallest value that failed.
     failure: Mutex<Option<(f64, Error)>>,
@@ -61,6 +64,7 @@ pub fn solve(
     name: &str,
     goal: &str,
     between: Option<&str>,
+    player: impl FnOnce(&Scenario) -> Result<Option<Player>>,
     progress: &Progress,
 ) -> Result<Solved> {
     check_scenario(scenario)?;
@@ -71,9 +75,11 @@ pub fn solve(
             .remedy(Remedy::Ask { question: "sweep", to: "to try each of its values".into() }));
     }
     let domain = domain(scenario, &setting, name, between, method)?;
-    let at_start = compile(&scenario.with(&setting, &written(domain.start, false))?, purpose(method))?;
-    let (measure, goal) = read_goal(goal, &at_start.layout)?;
-    let experiment = Experiment { setting, measure: &measure, progress, failure: Mutex::new(None) };
+    let at_start = scenario.with(&setting, &written(domain.start, false))?;
+    let (measure, goal) = read_goal(goal, &compile(&at_start, purpose(method))?.layout)?;
+    let player = player(&at_start)?;
+    let experiment =
+        Experiment { setting, measure: &measure, player: player.as_ref(), progress, failure: Mutex::new(None) };
     let scout_careers =
         (scenario.careers / CAREERS_FOR_EACH_OF_A_SCOUT).max(FEWEST_SCOUT_CAREERS).min(scenario.careers);
     let brief =
@@ -112,6 +118,7 @@ pub fn solve(
         tried: found.runs,
         scouted: found.scouts,
         method: method.clone(),
+        player,
     })
 }
 
@@ -157,15 +164,18 @@ fn read_goal(text: &str, layout: &Layout) -> Result<(Measure, f64)> {
 }
 
 impl Experiment<'_> {
+    fn at(&self, scenario: &Scenario, value: f64) -> Result<Scenario> {
+        played(self.player, scenario.with(&self.setting, &value.to_string())?, self.progress)
+    }
+
     /// `None` where the scenario fails.
     fn run(&self, scenario: &Scenario, method: &Method, value: f64) -> Result<Option<Summary>> {
-        let compiled =
-            scenario.with(&self.setting, &value.to_string()).and_then(|scenario| compile(&scenario, purpose(method)));
-        let side = match compiled {
+        let side = match self.at(scenario, value).and_then(|scenario| compile(&scenario, purpose(method))) {
             Ok(compiled) => {
                 measure(scenario, &[&compiled], method, std::slice::from_ref(self.measure), self.progress)?.remove(0)
             }
-            Err(error) => Err(error),
+            Err(error) if error.is_local() => Err(error),
+            Err(error) => return Err(error),
         };
         let mut failure = lock(&self.failure);
         if let Err(error) = &side
@@ -177,7 +187,7 @@ impl Experiment<'_> {
     }
 
     fn solved_quickly(&self, scenario: &Scenario, value: f64) -> Option<Estimate> {
-        let scenario = scenario.with(&self.setting, &value.to_string()).ok()?;
+        let scenario = self.at(scenario, value).ok()?;
         let compiled = compile(&scenario, purpose(&Method::Exact)).ok()?;
 
         let summary = solve_exactly(

@@ -5,10 +5,12 @@ mod study;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Question, Subject, Work};
+use super::limits::ANY_COUNT;
+use super::{Playing, Question, Subject, Work};
 use crate::error::{Error, Result};
 use crate::lang::Shelf;
 use crate::scenario::Over;
+use study::Plan;
 
 /// Runs a target at each value of one or more settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,17 +27,41 @@ pub struct Sweep {
     /// Show only these metrics, as in wand.cursed_rate or 'p95(gold)' (default: all, with charts of gold and days)
     #[cfg_attr(feature = "cli", arg(long))]
     pub metric: Vec<String>,
+    /// Show only the best cells, ranked by the goal or else by the first metric
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = ANY_COUNT.parser()))]
+    pub top: Option<u64>,
+    /// Whether it is played at its best
+    #[serde(flatten)]
+    #[cfg_attr(feature = "cli", command(flatten))]
+    pub playing: Playing,
 }
 
 impl Question for Sweep {
     const FILES: &'static [&'static str] = report::FILES;
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let base = self.subject.open(shelf)?;
+        let mut base = self.subject.open(shelf)?;
         let overs = Over::parse_all(&base.scenario, &self.over)?;
         if overs.is_empty() {
             return Err(Error::new("a sweep needs at least one setting in `over`"));
         }
-        Ok(Box::new(move |watcher| Ok(report::report(&study::sweep(base, overs, &self.metric, watcher.progress)?))))
+        base.scenario.add_metrics("metric", &self.metric)?;
+        let top = ANY_COUNT.check("top", self.top)?.map(|top| top as usize);
+        let corners = [overs.iter().map(|_| 0).collect(), overs.iter().map(|over| over.values.len() - 1).collect()];
+        let corners = corners.iter().map(|cell| base.scenario.at(&overs, cell)).collect::<Result<Vec<_>>>()?;
+        // A ranking can have a goal without best play.
+        let player = if top.is_some() && !self.playing.best_play {
+            None
+        } else {
+            self.playing.player(&corners, self.subject.exact)?
+        };
+        let goal = match &player {
+            Some(player) if self.metric.is_empty() => Some(player.goal.clone()),
+            None if top.is_some() && self.metric.is_empty() => Some(self.playing.aim.goal(&corners)?),
+            _ => self.playing.aim.given()?,
+        };
+        goal.iter().try_for_each(|goal| goal.add_to(&mut base.scenario))?;
+        let plan = Plan { base, overs, metrics: self.metric, goal, player, top };
+        Ok(Box::new(move |watcher| Ok(report::report(&study::sweep(plan, watcher.progress)?))))
     }
 }

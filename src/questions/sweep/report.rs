@@ -2,11 +2,12 @@
 
 use super::study::{CellResult, Reading, Swept};
 use crate::error::{Note, Result};
+use crate::metric::Good;
 use crate::report::chart::{Chart, HeatMap, Line, Lines, Plot, Point, Tile};
 use crate::report::figures::{self, GAP};
 use crate::report::rows::{SUMMARY_COLUMNS, positions, setting_cells, summary_cells};
 use crate::report::{Block, Grid, Report, Table};
-use crate::scenario::{Method, Over, Record};
+use crate::scenario::{Combination, Method, Over, Record};
 use crate::stats::{Estimate, SummaryRow};
 use crate::text::{count, list, rough};
 
@@ -23,6 +24,10 @@ fn reason(result: &Result<CellResult>) -> Option<String> {
 }
 
 impl Swept {
+    fn listed(&self) -> impl Iterator<Item = (usize, &(Combination, Result<CellResult>))> {
+        self.listed.iter().map(|cell| (*cell, &self.cells[*cell]))
+    }
+
     fn name_of(&self, cell: usize) -> String {
         Over::describe(&self.overs, &self.cells[cell].0)
     }
@@ -61,6 +66,8 @@ pub fn report(swept: &Swept) -> Report {
     let careers = (*method != Method::Exact).then_some(scenario.careers);
     let title = format!("{}, by {}", scenario.title, list(swept.overs.iter().map(|over| &over.name), "and"));
     let subtitle = format!("{}; each: {}", count(swept.cells.len() as u64, "cell"), figures::method(scenario, careers));
+    let subtitle =
+        swept.player.iter().fold(subtitle, |subtitle, player| format!("{subtitle}; {}", player.goal.played()));
     let mut report = Report::new(title, subtitle).about(scenario, method);
     report.tables.push(table(swept));
     report.notes = notes(swept);
@@ -100,6 +107,17 @@ fn lead(swept: &Swept) -> String {
         let caveat = if swept.inability(cell).is_some() { " (where a step is unable)" } else { "" };
         format!("{} at {}{caveat}", figures::amount(measure, estimate), swept.name_of(cell))
     };
+    let winner = values.iter().find(|(cell, _)| Some(cell) == swept.listed.first());
+    if let Some((good, winner)) = swept.ranked_for.zip(winner) {
+        let most = if good == Good::More { "highest" } else { "lowest" };
+        return format!(
+            "The {most} `{}` is {}. The best {} of {} follow.",
+            measure.name,
+            end(winner),
+            swept.listed.len(),
+            count(swept.cells.len() as u64, "cell")
+        );
+    }
     match (values.first(), values.last()) {
         (Some(low), Some(high)) if low.1.mean < high.1.mean => {
             format!("`{}` runs from {} to {}.", measure.name, end(low), end(high))
@@ -119,7 +137,7 @@ fn grid(swept: &Swept) -> Grid {
         headers.push("but");
     }
     let mut grid = Grid::new(&headers, figures);
-    for (cell, (combination, result)) in swept.cells.iter().enumerate().take(MOST_ROWS) {
+    for (cell, (combination, result)) in swept.listed().take(MOST_ROWS) {
         let mut row: Vec<String> =
             swept.overs.iter().zip(combination).map(|(over, value)| over.values[*value].text().into()).collect();
         for (index, measure) in swept.measures.iter().enumerate() {
@@ -132,7 +150,7 @@ fn grid(swept: &Swept) -> Grid {
         }
         grid.rows.push(row);
     }
-    grid.rows.resize(swept.cells.len(), Vec::new());
+    grid.rows.resize(swept.listed.len(), Vec::new());
     grid
 }
 
@@ -143,7 +161,7 @@ fn table(swept: &Swept) -> Table {
         columns.push("reason");
     }
     let mut table = Table::new("sweep", columns);
-    for (cell, (combination, result)) in swept.cells.iter().enumerate() {
+    for (cell, (combination, result)) in swept.listed() {
         let mut add = |figures: &SummaryRow| {
             let mut row = setting_cells(&swept.overs, combination);
             row.extend(summary_cells(figures));

@@ -6,9 +6,10 @@ use crate::compile::{Compiled, Layout, compile};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, Note, Result};
-use crate::metric::Key;
+use crate::metric::{Good, Key};
 use crate::scenario::{Combination, Method, Over, Record, Scenario};
 use crate::stats::{Estimate, Summary, SummaryRow};
+use crate::strategy::{Goal, Player};
 use crate::study::Measure;
 use crate::study::checks::{check_scenario, unread_settings};
 use crate::study::methods::{purpose, sample, solve};
@@ -17,8 +18,24 @@ use crate::study::methods::{purpose, sample, solve};
 const MOST_AT_ONCE: usize = 16;
 const CELLS_FOR_EACH_AT_ONCE: usize = 64;
 
+pub struct Plan {
+    pub base: Record,
+    pub overs: Vec<Over>,
+    /// With none, the table has every row of the summary; otherwise only theirs.
+    pub metrics: Vec<String>,
+    /// It goes before the metrics.
+    pub goal: Option<Goal>,
+    pub player: Option<Player>,
+    pub top: Option<usize>,
+}
+
 pub struct Swept {
     pub base: Record,
+    pub player: Option<Player>,
+    /// The cells to list: all in order, or the best by the first measure.
+    pub listed: Vec<usize>,
+    /// Which way they are ranked, if they are.
+    pub ranked_for: Option<Good>,
     pub overs: Vec<Over>,
     /// What is charted.
     pub measures: Vec<Measure>,
@@ -41,8 +58,7 @@ pub struct Reading {
     pub band: Option<(f64, f64)>,
 }
 
-/// With no `metrics`, the table has every row of the summary; otherwise only theirs.
-pub fn sweep(base: Record, overs: Vec<Over>, metrics: &[String], progress: &Progress) -> Result<Swept> {
+pub fn sweep(Plan { base, overs, metrics, goal, player, top }: Plan, progress: &Progress) -> Result<Swept> {
     let Record { scenario, method } = &base;
     check_scenario(scenario)?;
     let combinations = Over::combinations(scenario, &overs)?;
@@ -53,10 +69,22 @@ pub fn sweep(base: Record, overs: Vec<Over>, metrics: &[String], progress: &Prog
     };
     // Mistakes show at the corners, and are refused before any time is spent.
     let (first, last) = (prepare(&combinations[0])?, prepare(&combinations[combinations.len() - 1])?);
-    let measures = charted(metrics, &[&first.1.layout, &last.1.layout])?;
+    let layouts = [&first.1.layout, &last.1.layout];
+    let mut measures = charted(&metrics, &layouts)?;
+    if let Some(goal) = &goal {
+        measures.retain(|measure| measure.name != goal.metric);
+        measures.insert(0, Measure::named(&goal.metric, &layouts)?);
+    }
     let is_wanted = |key: &Key| metrics.is_empty() || measures.iter().any(|measure| measure.key() == key);
     let run = |prepared: Result<(Scenario, Compiled)>| {
-        let (scenario, compiled) = prepared?;
+        let (mut scenario, mut compiled) = prepared?;
+        if let Some(player) = &player {
+            scenario = match player.play(&scenario, progress) {
+                Err(error) if error.is_local() => return Ok(Err(error)),
+                played => played?,
+            };
+            compiled = compile(&scenario, purpose(method))?;
+        }
         let summary = match method {
             Method::Exact => {
                 solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1))
@@ -76,7 +104,31 @@ pub fn sweep(base: Record, overs: Vec<Over>, metrics: &[String], progress: &Prog
     let mut notes = unread_settings(&first.0, &first.1);
     let at_the_end = unread_settings(&last.0, &last.1);
     notes.retain(|note| at_the_end.iter().any(|other| other.cause() == note.cause()));
-    Ok(Swept { base, overs, measures, cells: combinations.into_iter().zip(results).collect(), notes })
+    let ranked_for = top.map(|_| goal.map_or(measures[0].metric.good, |goal| goal.wants));
+    let mut listed = ranked_for.map_or_else(|| (0..results.len()).collect(), |good| ranking(&results, good));
+    listed.truncate(top.unwrap_or(usize::MAX));
+    Ok(Swept {
+        base,
+        player,
+        listed,
+        ranked_for,
+        overs,
+        measures,
+        cells: combinations.into_iter().zip(results).collect(),
+        notes,
+    })
+}
+
+/// The cells from the best to the worst by the first measure. A money pump beats any figure.
+fn ranking(results: &[Result<CellResult>], good: Good) -> Vec<usize> {
+    let merit = |result: &Result<CellResult>| match result {
+        Ok(result) => Some(result.readings[0]?.estimate.mean * good.sign()),
+        Err(error) => error.is_pump().then_some(f64::INFINITY),
+    };
+    let mut ranked: Vec<(usize, f64)> =
+        results.iter().enumerate().filter_map(|(cell, result)| Some((cell, merit(result)?))).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranked.into_iter().map(|(cell, _)| cell).collect()
 }
 
 fn charted(metrics: &[String], layouts: &[&Layout]) -> Result<Vec<Measure>> {

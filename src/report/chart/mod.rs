@@ -5,6 +5,7 @@ mod canvas;
 mod heat_map;
 mod histogram;
 mod lines;
+mod regions;
 mod scatter;
 
 use plotters::prelude::{BitMapBackend, DrawingBackend, IntoDrawingArea, SVGBackend};
@@ -13,6 +14,7 @@ pub use bars::{Arrangement, Bar, Bars};
 pub use heat_map::{HeatMap, Tile};
 pub use histogram::Histogram;
 pub use lines::{Line, Lines, Point};
+pub use regions::Regions;
 pub use scatter::{Dot, Scatter};
 
 use crate::error::{Error, Result};
@@ -33,6 +35,7 @@ pub enum Plot {
     Bars(Bars),
     Lines(Lines),
     HeatMap(HeatMap),
+    Regions(Regions),
     Scatter(Scatter),
 }
 
@@ -57,6 +60,7 @@ impl Chart {
             Plot::Histogram(_) => histogram::HEIGHT,
             Plot::Bars(bars) => bars.height(),
             Plot::Lines(lines) => lines.height(),
+            Plot::Regions(regions) => regions.height(),
             Plot::HeatMap(_) | Plot::Scatter(_) => 520.0,
         }
     }
@@ -72,6 +76,7 @@ impl Chart {
                 Plot::Bars(plot) => plot.draw(&canvas),
                 Plot::Lines(plot) => plot.draw(&canvas),
                 Plot::HeatMap(plot) => plot.draw(&canvas),
+                Plot::Regions(plot) => plot.draw(&canvas),
                 Plot::Scatter(plot) => plot.draw(&canvas),
             }?;
             canvas.end()

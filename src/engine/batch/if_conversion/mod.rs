@@ -175,6 +175,7 @@ impl Converter<'_> {
                 let holds = self.out.converted(holds, Storage::Whole);
                 self.out.push(Operation::Check { holds, mask });
             }
+            Stmt::Choose { .. } => unreachable!("a program that is sampled has its choices made"),
             Stmt::Note { ref values, .. } => {
                 self.out.push(Operation::Note { days: [values[0], values[1]], totals: values[2..].into(), mask });
             }

@@ -1,0 +1,91 @@
+//! The account of a best play that was solved.
+
+use rayon::prelude::*;
+
+use super::outcome::{BestPlay, Certainty, Restriction, Thumb, choices, restrictions};
+use crate::engine::Progress;
+use crate::engine::play::Effort;
+use crate::error::{ErrorKind, Result};
+use crate::scenario::Choice;
+use crate::stats::Estimate;
+use crate::strategy::{Found, Problem, Solution, Solved, in_full, is_same, solve, tell};
+
+/// With more choices than this, each is not solved for alone.
+const MOST_ALONE: usize = 8;
+
+/// `usual` is ordinary play with the scenario's own settings, where he has chosen others.
+pub fn account(
+    problem: Problem,
+    solved: Solved,
+    usual: Option<Option<Solution>>,
+    effort: Effort,
+    progress: &Progress,
+) -> Result<BestPlay> {
+    let (told, alone) =
+        rayon::join(|| tell(&problem, &solved, progress), || alone(&problem, &solved, effort, progress));
+    let (told, is_ordinary) = (told?, solved.is_no_better_than_ordinary());
+    let best = match (&solved.ordinary, &told.means) {
+        (Some(ordinary), _) if is_ordinary => ordinary.summary()?,
+        (_, Some(means)) if told.loses_nothing(&solved) => problem.summary(means)?,
+        _ => problem.summary(&solved.optimum.means)?,
+    };
+    let value = told.means.as_ref().and_then(|means| solved.objective.value(means));
+    Ok(BestPlay {
+        certainty: match solved.bound {
+            Some(bound) if !solved.is_proved => Certainty::Bounded(bound),
+            bound => Certainty::Proved(bound),
+        },
+        ordinary: usual.as_ref().unwrap_or(&solved.ordinary).as_ref().map(Solution::summary).transpose()?,
+        next_best: next_best(&problem, &solved, restrictions(&problem, &told.play, &best), progress)?,
+        best,
+        is_ordinary,
+        play: told.play.clone(),
+        examples: told.examples.clone(),
+        thumb: (!told.loses_nothing(&solved)).then(|| Thumb { sites: told.is_thumb.clone(), value }),
+        alone: alone?,
+        settings: Vec::new(),
+        problem: problem.clone(),
+        saving: Box::new(move || {
+            let (play, value) = in_full(&problem, &solved, &told, &Progress::default())?;
+            Ok((problem.playing(&play)?, value.filter(|value| !is_same(*value, solved.value()))))
+        }),
+    })
+}
+
+fn alone(problem: &Problem, solved: &Solved, effort: Effort, progress: &Progress) -> Result<Vec<(Choice, Estimate)>> {
+    let choices = choices(problem);
+    let usual = solved.ordinary.as_ref().and_then(Solution::value);
+    let Some(usual) = usual.filter(|_| (2..=MOST_ALONE).contains(&choices.len())) else { return Ok(Vec::new()) };
+    let gain = |(choice, _): (Choice, usize)| match solve(
+        &problem.only(|other| other.anywhere() == choice)?,
+        effort,
+        progress,
+    ) {
+        Ok(Found::Best(alone)) => {
+            Ok(Some((choice, Estimate::exact(if is_same(alone.value(), usual) { 0.0 } else { alone.value() - usual }))))
+        }
+        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
+        _ => Ok(None),
+    };
+    choices.into_par_iter().filter_map(|choice| gain(choice).transpose()).collect()
+}
+
+fn next_best(
+    problem: &Problem,
+    solved: &Solved,
+    restrictions: Vec<Restriction>,
+    progress: &Progress,
+) -> Result<Vec<(Restriction, Estimate)>> {
+    let value = |held: Restriction| {
+        let choice = problem.sites()[held.site].choice.anywhere();
+        let is_held: Vec<bool> = problem.sites().iter().map(|site| site.choice.anywhere() == choice).collect();
+        let allowed = |node, option| {
+            solved
+                .graph
+                .site(node)
+                .is_none_or(|site| !is_held[site] || (option == held.option) != (choice == Choice::Menu))
+        };
+        Ok(solved.value_if(&allowed, progress)?.map(|value| (held, Estimate::exact(value))))
+    };
+    restrictions.into_par_iter().filter_map(|held| value(held).transpose()).collect()
+}

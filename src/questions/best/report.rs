@@ -1,0 +1,376 @@
+//! The report of `best`: the answer and how to play, then what each choice is worth.
+
+use super::charts;
+use super::outcome::{BestPlay, Certainty, Outcome, Restriction};
+use super::study::{Approach, Study};
+use super::words::{Rule, Teller, in_a_sentence, question};
+use crate::compile::StepLayout;
+use crate::error::Note;
+use crate::metric::{Account, Key, Kind, Metric};
+use crate::report::figures::{self, GAP, rough_percent};
+use crate::report::{Attachment, Block, Cell, Grid, Report, Table};
+use crate::scenario::{Choice, Method, Order};
+use crate::stats::{Estimate, Figure, Summary};
+use crate::strategy::{Pump, Tree, is_same};
+use crate::text::{capitalised, count, list, printable, significant};
+
+pub const FILES: &[&str] = &["best.csv", "play.toml", "time", "play", "play-2", "play-3"];
+const PICTURES: usize = 3;
+/// More rules than this go in a grid.
+const MOST_IN_A_SENTENCE: usize = 4;
+const MOST_SETTINGS: usize = 6;
+
+pub fn report(study: &Study, outcome: Outcome) -> Report {
+    let title = format!("{}: best play", study.base.title);
+    let goal = format!("For {}", study.goal.in_words());
+    let is_exact = study.approach == Approach::Exact;
+    let mut report = Report::new(title, "").about(&study.base, &if is_exact { Method::Exact } else { Method::Sample });
+    match outcome {
+        Outcome::Best(found) => {
+            report.subtitle = format!("{goal}. {}", figures::method(&study.base, found.best.careers));
+            add_best_play(&mut report, *found);
+        }
+        Outcome::Pump { pump, settings, ordinary } => {
+            let metric = ordinary
+                .iter()
+                .flat_map(|ordinary| &ordinary.figures)
+                .find(|figure| figure.metric.name == study.goal.metric);
+            report.subtitle = goal;
+            report.tables.push(table(metric.map(|figure| &figure.metric.key), ordinary.as_ref(), None));
+            add_pump(&mut report, study, &pump, &settings);
+        }
+    }
+    report
+}
+
+fn add_pump(report: &mut Report, study: &Study, pump: &Pump, settings: &str) {
+    let with = if settings.is_empty() { String::new() } else { format!(" with {settings}") };
+    let lead = format!(
+        "These rules have a money pump{with}: by {}, he makes `{}` better without end.",
+        pump.way(),
+        study.goal.metric
+    );
+    report.asides.push(lead.clone());
+    report.add(Block::Lead(lead));
+    report.add_text(if pump.takes_time {
+        "Nothing makes him stop. Give the career a `deadline` to see what it brings in that time."
+    } else {
+        "It takes no time, so no deadline stops it. Let it take days, or limit how often he may do it."
+    });
+}
+
+fn table(goal: Option<&Key>, ordinary: Option<&Summary>, best: Option<&Summary>) -> Table {
+    let mut metrics: Vec<&Metric> = Vec::new();
+    for figure in best.into_iter().chain(ordinary).flat_map(|summary| &summary.figures) {
+        if metrics.iter().all(|metric| metric.key != figure.metric.key) {
+            metrics.push(&figure.metric);
+        }
+    }
+    let named =
+        || [("goal", goal)].into_iter().chain(metrics.iter().map(|metric| (metric.name.as_str(), Some(&metric.key))));
+    let rows = [("ordinary", ordinary), ("best", best)].into_iter().flat_map(|(play, summary)| {
+        named().map(move |(name, key)| {
+            let estimate = summary.zip(key).and_then(|(summary, key)| summary.estimate_or_zero(key));
+            vec![
+                Cell::from(play),
+                name.into(),
+                estimate.map(|estimate| estimate.mean).into(),
+                estimate.and_then(|estimate| estimate.error).into(),
+            ]
+        })
+    });
+    Table::new("best", ["play", "metric", "mean", "std_error"]).with_rows(rows)
+}
+
+impl BestPlay {
+    fn value_in(&self, summary: &Summary) -> Option<Estimate> {
+        summary.estimate_or_zero(&self.problem.metric.key)
+    }
+
+    /// A value of the goal, to the digits that a player would say.
+    fn bare(&self, value: Estimate) -> String {
+        let digits = |value: f64| significant(value, self.digits());
+        match (self.problem.metric.is_share(), value.error) {
+            (true, Some(0.0)) => format!("{}%", digits(100.0 * value.mean)),
+            (true, _) => format!("{}%", figures::mean(value.scaled(100.0))),
+            (false, Some(0.0)) => digits(value.mean),
+            (false, _) => figures::mean(value),
+        }
+    }
+
+    /// Three, or as many as it takes to tell best play from ordinary.
+    fn digits(&self) -> i32 {
+        let values = self.value_in(&self.best).zip(self.ordinary.as_ref().and_then(|ordinary| self.value_in(ordinary)));
+        (3..9)
+            .find(|digits| values.is_none_or(|(a, b)| significant(a.mean, *digits) != significant(b.mean, *digits)))
+            .unwrap_or(3)
+    }
+
+    fn amount(&self, value: Estimate) -> String {
+        self.bare(value) + &self.problem.metric.suffix()
+    }
+
+    /// "+12.5 gp", or "+3.1 points" for a share.
+    fn change(&self, change: Estimate) -> String {
+        let (change, unit) = if self.problem.metric.is_share() {
+            (change.scaled(100.0), " points".into())
+        } else {
+            (change, self.problem.metric.suffix())
+        };
+        match change.error {
+            _ if change.mean == 0.0 => "nothing".into(),
+            Some(0.0) => format!("{}{}{unit}", if change.mean > 0.0 { "+" } else { "" }, significant(change.mean, 3)),
+            _ => figures::change(change) + &unit,
+        }
+    }
+
+    fn headline(&self) -> String {
+        let (metric, Some(best)) = (&self.problem.metric, self.value_in(&self.best)) else {
+            return format!("`{}` has no value: there is nothing to divide by.", self.problem.metric.name);
+        };
+        let result = match (&metric.key.kind, &metric.key.step) {
+            (Kind::Profit, _) => format!("makes {}", self.amount(best)),
+            (Kind::Total(Account::Money), _) => format!("costs {}", self.amount(best)),
+            (Kind::Total(Account::Time), _) => format!("takes {}", self.amount(best)),
+            (Kind::PerSuccess(Account::Money), Some(step)) => {
+                format!("pays {} for a success at `{step}`", self.amount(best))
+            }
+            (Kind::Ask(condition), _) => format!("has a chance of {} that `{condition}`", self.amount(best)),
+            _ => format!("brings `{}` to {}", metric.name, self.amount(best)),
+        };
+        let with = self.settings.first().map(|(settings, _)| format!(" He chooses {settings}.")).unwrap_or_default();
+        match self.ordinary.as_ref().and_then(|ordinary| self.value_in(ordinary)) {
+            Some(usual) if is_same(usual.mean, best.mean) && self.best.careers.is_some() => {
+                format!("No play was found that beats the ordinary one, which {result}.")
+            }
+            Some(usual) if is_same(usual.mean, best.mean) => format!("No play beats the ordinary one, which {result}."),
+            Some(usual) => format!("Best play {result}, not {}.{with}", self.bare(usual)),
+            None => format!("Best play {result}.{with}"),
+        }
+    }
+
+    fn certainty(&self) -> String {
+        let seeing = |bound: f64| match bound.is_finite() {
+            true => format!("A player who saw everything would get {}.", self.amount(Estimate::exact(bound))),
+            false => "A player who saw everything could do better without end.".into(),
+        };
+        let measured =
+            format!("measured on {} that the search did not see", count(self.best.careers.unwrap_or(0), "career"));
+        match self.certainty {
+            Certainty::Proved(None) => "This is the best possible.".into(),
+            Certainty::Proved(Some(bound)) => {
+                format!("This is the best possible with what he knows. {}", seeing(bound))
+            }
+            Certainty::Bounded(bound) => {
+                format!("This is the best found with what he knows; its figures are exact. {}", seeing(bound))
+            }
+            Certainty::Searched => format!("This is the best found by sampling, {measured}."),
+            Certainty::FellBack => {
+                format!("It is too large to solve exactly, so this is the best found by sampling, {measured}.")
+            }
+        }
+    }
+
+    fn teller(&self, site: usize) -> Teller<'_> {
+        Teller { scenario: &self.problem.scenario, site: &self.problem.sites()[site], examples: &self.examples[site] }
+    }
+
+    fn is_thumb(&self, site: usize) -> bool {
+        self.thumb.as_ref().is_some_and(|thumb| thumb.sites[site])
+    }
+
+    /// The question of some sites, with their steps if the same decision has others.
+    fn heading(&self, sites: &[usize]) -> String {
+        let (all, scenario) = (self.problem.sites(), &self.problem.scenario);
+        let choice = all[sites[0]].choice.anywhere();
+        let step_of = |site: &usize| match all[*site].choice {
+            Choice::Decision { step: Some(step), .. } => format!("`{}`", scenario.plan[step].label),
+            _ => "the plan's conditions".into(),
+        };
+        let is_everywhere = all.iter().filter(|site| site.choice.anywhere() == choice).count() == sites.len();
+        let place =
+            if is_everywhere { String::new() } else { format!(", in {}", list(sites.iter().map(step_of), "and")) };
+        format!("{}{place}", question(scenario, choice))
+    }
+
+    /// The rules of each site. Sites of one decision that have the same are told together.
+    fn advice(&self) -> Vec<(Vec<usize>, Vec<Rule>)> {
+        let (sites, mut advice) = (self.problem.sites(), Vec::<(Vec<usize>, Vec<Rule>)>::new());
+        for (site, tree) in self.play.iter().enumerate().filter(|_| !self.is_ordinary) {
+            let rules = self.teller(site).rules(tree);
+            match advice
+                .iter_mut()
+                .find(|(told, own)| sites[told[0]].choice.anywhere() == sites[site].choice.anywhere() && *own == rules)
+            {
+                Some((told, _)) => told.push(site),
+                None => advice.extend((!rules.is_empty()).then_some((vec![site], rules))),
+            }
+        }
+        advice.sort_by_key(|(told, _)| self.play[told[0]] == Tree::ordinary(&sites[told[0]]));
+        advice
+    }
+
+    fn restriction(&self, Restriction { site, option }: Restriction) -> String {
+        let site = &self.problem.sites()[site];
+        let answer = &site.answers[usize::from(option)].words;
+        match site.choice {
+            Choice::Menu => format!("without {answer}"),
+            Choice::Decision { item, .. } => {
+                format!("{}: always {answer}", self.problem.scenario.library.name(item).replace('_', " "))
+            }
+        }
+    }
+}
+
+fn add_best_play(report: &mut Report, found: BestPlay) {
+    report.tables.push(table(Some(&found.problem.metric.key), found.ordinary.as_ref(), Some(&found.best)));
+    report.add(Block::Lead(found.headline()));
+    let advice = found.advice();
+    for (sites, rules) in &advice {
+        let heading = found.heading(sites) + if found.is_thumb(sites[0]) { ", as a rule of thumb" } else { "" };
+        if rules.len() <= MOST_IN_A_SENTENCE && in_a_sentence(rules).len() < 240 {
+            report.add(Block::Lead(format!("{heading}: {}.", in_a_sentence(rules))));
+            continue;
+        }
+        report.add(Block::Lead(format!("{heading}: the first of these that fits.")));
+        let row = |rule: &Rule| {
+            vec![
+                if rule.when.is_empty() { "otherwise".into() } else { rule.when.clone() },
+                rule.answer.replace('`', ""),
+            ]
+        };
+        report.add(Block::Grid(Grid::new(&["if", "then"], 0..0).with_rows(rules.iter().map(row))));
+    }
+    if let Some(thumb) = found.thumb.as_ref().filter(|_| !found.is_ordinary) {
+        let whole = "The whole play is too large to tell, and is saved as play.toml.";
+        report.add_text(match thumb.value.zip(found.value_in(&found.best)) {
+            Some((value, best)) => format!(
+                "{whole} One who goes by these words gets {}, which is {} off the best.",
+                found.amount(Estimate::exact(value)),
+                found.change(Estimate::exact((value - best.mean).abs())).trim_start_matches('+')
+            ),
+            None => format!("{whole} These words alone would not bring every career to its end."),
+        });
+    }
+    report.add_text(found.certainty());
+    report
+        .asides
+        .extend(matches!(found.certainty, Certainty::FellBack | Certainty::Bounded(_)).then(|| found.certainty()));
+    report.notes.extend(notes(&found));
+    let picture = |(sites, _): &(Vec<usize>, _), name| {
+        charts::regions(
+            &found.teller(sites[0]),
+            &found.play[sites[0]],
+            found.is_thumb(sites[0]),
+            name,
+            found.heading(sites).replace('`', ""),
+        )
+    };
+    let mut names = FILES[FILES.len() - PICTURES..].iter().peekable();
+    for told in &advice {
+        if let Some(chart) = names.peek().and_then(|name| picture(told, name)) {
+            report.add(Block::Chart(chart));
+            names.next();
+        }
+    }
+    add_worth(report, &found);
+    add_figures(report, &found);
+    report.attachments.push(saved(found));
+}
+
+fn notes(found: &BestPlay) -> Option<Note> {
+    let sign = found.problem.goal.sign();
+    match found.ordinary.as_ref().map(|ordinary| found.value_in(ordinary).zip(found.value_in(&found.best))) {
+        None if found.settings.is_empty() => {
+            Some(Note::new("Ordinary play has no figures: it never ends, or is too large to solve."))
+        }
+        Some(Some((usual, best)))
+            if sign * usual.mean > sign * best.mean && !is_same(usual.mean, best.mean) && found.settings.is_empty() =>
+        {
+            Some(Note::new(
+                "Ordinary play does better only because a decision's formula goes by something that he cannot know, or by dice.",
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn add_worth(report: &mut Report, found: &BestPlay) {
+    let (scenario, best) = (&found.problem.scenario, found.value_in(&found.best));
+    let sign = -found.problem.goal.sign();
+    if !found.alone.is_empty() && !found.is_ordinary {
+        let row = |(choice, gain): &(Choice, Estimate)| vec![question(scenario, *choice), found.change(*gain)];
+        report.add(Block::Heading("What each choice gains alone".into()));
+        report.add(Block::Grid(
+            Grid::new(&["played well, with the others as usual", &found.problem.metric.name], 1..2)
+                .with_rows(found.alone.iter().map(row)),
+        ));
+    }
+    let mut others: Vec<(String, Estimate)> =
+        found.next_best.iter().map(|(held, value)| (found.restriction(*held), *value)).collect();
+    others.extend(found.settings.iter().skip(1).take(MOST_SETTINGS).cloned());
+    others.sort_by(|a, b| (sign * a.1.mean).total_cmp(&(sign * b.1.mean)));
+    if let Some(best) = best.filter(|_| !others.is_empty()) {
+        let row = |(name, value): (String, Estimate)| {
+            let change =
+                Estimate { mean: if is_same(value.mean, best.mean) { 0.0 } else { value.mean - best.mean }, ..value };
+            vec![name, found.amount(value), found.change(change)]
+        };
+        report.add(Block::Heading("The next best choices".into()));
+        report.add(Block::Grid(
+            Grid::new(&["instead", &found.problem.metric.name, "change"], 1..3).with_rows(others.into_iter().map(row)),
+        ));
+    }
+    if scenario.order == Order::Free && scenario.plan.len() > 1 {
+        let share = |summary: &Summary, key: &Key| {
+            Some(summary.mean(key) / summary.mean(&Key::TIME))
+                .filter(|share| share.is_finite())
+                .map_or(GAP.into(), rough_percent)
+        };
+        let row = |step: &StepLayout| {
+            let time = step.key(Kind::Part(Account::Time));
+            let usual = found.ordinary.as_ref().map_or(GAP.into(), |ordinary| share(ordinary, &time));
+            vec![
+                step.label.to_string(),
+                significant(found.best.mean(&step.key(Kind::Tries)), 3),
+                share(&found.best, &time),
+                usual,
+            ]
+        };
+        report.add(Block::Heading("How he spends his time".into()));
+        let time = format!("share of the {}", found.best.terms.time);
+        report.add_grid(
+            Grid::new(&["step", "tries", &time, "in ordinary play"], 1..4).with_rows(found.best.steps.iter().map(row)),
+            24,
+            "best",
+        );
+        report.add(Block::Chart(charts::time(found)));
+    }
+}
+
+fn add_figures(report: &mut Report, found: &BestPlay) {
+    let row = |figure: &Figure| {
+        let usual = found.ordinary.as_ref().and_then(|ordinary| ordinary.figure(&figure.metric.key));
+        vec![figure.metric.name.clone(), usual.map_or(GAP.into(), figures::figure), figures::figure(figure)]
+    };
+    report.add(Block::Heading("Every figure".into()).detail());
+    report.add(
+        Block::Grid(
+            Grid::new(&["per career", "ordinary play", "best play"], 1..3)
+                .with_rows(found.best.figures.iter().map(row)),
+        )
+        .detail(),
+    );
+}
+
+fn saved(found: BestPlay) -> Attachment {
+    let text = move || {
+        let (scenario, shortfall) = (found.saving)()?;
+        let mut about = capitalised(&found.headline());
+        if let Some(value) = shortfall {
+            about += &format!(" Cut down to fit a file, it comes to {}.", significant(value, 9));
+        }
+        Ok(format!("# {}\n{}", printable(&about), scenario.to_standalone_toml()))
+    };
+    ("play.toml", Box::new(text))
+}

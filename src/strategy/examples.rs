@@ -1,0 +1,97 @@
+//! Occasions of one choice, each with what he knew and what each option would lose.
+
+use super::{Feature, Test};
+use crate::compile::{Knowledge, Shown, Site};
+
+/// Ratios are tried between this many of a decision's arguments.
+const MOST_IN_RATIOS: usize = 4;
+
+#[derive(Clone)]
+pub struct Examples {
+    width: usize,
+    options: usize,
+    facts: Vec<f64>,
+    /// Not a number where the option was not open.
+    losses: Vec<f32>,
+    /// How often each comes up.
+    pub weights: Vec<f64>,
+}
+
+impl Examples {
+    pub fn new(site: &Site, options: usize) -> Self {
+        Examples { width: site.facts.len(), options, facts: Vec::new(), losses: Vec::new(), weights: Vec::new() }
+    }
+
+    /// `losses` has the options that are open.
+    pub fn push(
+        &mut self,
+        facts: impl IntoIterator<Item = f64>,
+        losses: impl IntoIterator<Item = (u16, f64)>,
+        weight: f64,
+    ) {
+        let first = self.losses.len();
+        self.losses.resize(first + self.options, f32::NAN);
+        losses.into_iter().for_each(|(option, loss)| self.losses[first + usize::from(option)] = loss.min(1e30) as f32);
+        self.facts.extend(facts);
+        self.weights.push(weight);
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub fn all(&self) -> Vec<u32> {
+        (0..self.len() as u32).collect()
+    }
+
+    #[inline]
+    pub fn facts(&self, example: u32) -> &[f64] {
+        &self.facts[example as usize * self.width..][..self.width]
+    }
+
+    /// Each option that was open, and its loss.
+    #[inline]
+    pub fn losses(&self, example: u32) -> impl Iterator<Item = (u16, f64)> {
+        let losses = &self.losses[example as usize * self.options..][..self.options];
+        (0..).zip(losses).filter(|(_, loss)| !loss.is_nan()).map(|(option, loss)| (option, f64::from(*loss)))
+    }
+
+    /// The first of `wishes` that was open, and its loss.
+    pub fn taken(&self, example: u32, wishes: &[u16]) -> Option<(u16, f64)> {
+        wishes.iter().find_map(|wish| self.losses(example).find(|(option, _)| option == wish))
+    }
+
+    /// Those for which each test comes out as it says.
+    pub fn at(&self, path: &[(Test, bool)]) -> Vec<u32> {
+        let mut members = self.all();
+        members.retain(|example| path.iter().all(|(test, holds)| test.holds(self.facts(*example)) == *holds));
+        members
+    }
+
+    /// What there is to go by. Of features that do equally well, the first is the simplest to follow.
+    pub fn features(&self, site: &Site, with_ratios: bool) -> Vec<Feature> {
+        let values = |fact: usize| (0..self.len() as u32).map(move |example| self.facts(example)[fact]);
+        let varies =
+            |fact: &usize| values(*fact).all(f64::is_finite) && values(*fact).any(|value| value != self.facts[*fact]);
+        let varying: Vec<usize> = (0..self.width).filter(varies).collect();
+        let mut features = Vec::new();
+        for fact in varying.iter().copied() {
+            if site.facts[fact].shown != Shown::Choice {
+                features.push(Feature::Fact(fact));
+                continue;
+            }
+            let choices: std::collections::BTreeSet<u32> = values(fact).map(|value| value as u32).collect();
+            features.extend(choices.into_iter().map(|choice| Feature::OtherThan(fact, choice.into())));
+        }
+        let is_amount =
+            |fact: &usize| (site.facts[*fact].knowledge, site.facts[*fact].shown) == (Knowledge::Given, Shown::Number);
+        let amounts: Vec<usize> =
+            varying.into_iter().filter(is_amount).take(if with_ratios { MOST_IN_RATIOS } else { 0 }).collect();
+        for (position, bottom) in
+            amounts.iter().enumerate().filter(|(_, bottom)| values(**bottom).all(|value| value > 0.0))
+        {
+            features.extend(amounts[..position].iter().map(|top| Feature::Ratio(*top, *bottom)));
+        }
+        features
+    }
+}
