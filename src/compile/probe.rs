@@ -16,6 +16,8 @@ pub struct Probe {
     pub occasions: u32,
     /// One past the site's options stands for ordinary play, and `None` leaves the choice as it is.
     pub option: Option<usize>,
+    /// Before that occasion, half of his choices there are drawn from the first so many options, which takes him off his beaten path.
+    pub wanders_among: usize,
     /// Whether to report what he knew.
     pub takes_notes: bool,
 }
@@ -25,6 +27,8 @@ struct Notebook {
     met: Var,
     occasion: Var,
     notes: Vec<Var>,
+    /// The stream of his wandering.
+    whim: Var,
 }
 
 impl Probing {
@@ -41,6 +45,7 @@ impl Probing {
         let notebook = Notebook {
             met: program.new_var(),
             occasion: program.new_var(),
+            whim: program.new_var(),
             notes: (0..notes).map(|_| program.new_var()).collect(),
         };
         let (stream, mut body) = (program.new_var(), std::mem::take(&mut program.body));
@@ -48,6 +53,7 @@ impl Probing {
         let added = std::iter::once(notebook.met).chain(notebook.notes.iter().copied());
         program.body = added.clone().map(|var| Stmt::set(var, Op::Copy, &[Operand::ZERO])).collect();
         program.body.push(Stmt::Seed { stream, name: luck::name(0, "probe", u32::MAX) });
+        program.body.push(Stmt::Seed { stream: notebook.whim, name: luck::name(0, "whim", u32::MAX) });
         let (dice, sides) = (Dice::Pool([].into()), f64::from(probe.occasions).into());
         program.body.push(Stmt::Roll { to: notebook.occasion, stream, dice, count: Operand::ONE, sides });
         program.body.append(&mut body);
@@ -82,5 +88,27 @@ fn fill_in(body: &mut Vec<Stmt>, program: &mut Program, probe: &Probe, notebook:
             then.push(Stmt::set(to, Op::Select, &[is_open, (option as f64).into(), as_played]));
         }
         body.push(Stmt::Block { label, body: then });
+        if probe.wanders_among > 0 {
+            body.push(wander(program, to, &values[..probe.wanders_among], notebook));
+        }
     }
+}
+
+/// `open` says which options he can take.
+fn wander(program: &mut Program, to: Var, open: &[Operand], notebook: &Notebook) -> Stmt {
+    let (label, [has_come, die, drawn, is_open, is_it]) = (program.new_label(), [(); 5].map(|()| program.new_var()));
+    let (dice, sides) = (Dice::Pool([].into()), (2.0 * open.len() as f64).into());
+    let mut body = vec![
+        Stmt::set(has_come, Op::AtMost, &[notebook.occasion.into(), notebook.met.into()]),
+        Stmt::Exit { from: label, condition: has_come.into(), onward: program.new_label() },
+        Stmt::Roll { to: die, stream: notebook.whim, dice, count: Operand::ONE, sides },
+        Stmt::set(drawn, Op::Sub, &[die.into(), Operand::ONE]),
+        Stmt::set(is_open, Op::Less, &[drawn.into(), (open.len() as f64).into()]),
+    ];
+    for (option, open) in (0..).map(f64::from).zip(open).filter(|(_, open)| **open != Operand::ONE) {
+        body.push(Stmt::set(is_it, Op::Equal, &[drawn.into(), option.into()]));
+        body.push(Stmt::set(is_open, Op::Select, &[is_it.into(), *open, is_open.into()]));
+    }
+    body.push(Stmt::set(to, Op::Select, &[is_open.into(), drawn.into(), to.into()]));
+    Stmt::Block { label, body }
 }

@@ -7,39 +7,42 @@ use super::{Examples, Play};
 use crate::compile::{Probe, Probing, Site};
 use crate::error::Result;
 use crate::program::luck::Luck;
+use crate::scenario::Choice;
 
 /// Of a wide range, only so many options are tried at a time.
 const MOST_OPTIONS: usize = 12;
 const PILOT_CAREERS: u64 = 512;
+/// An occasion that hardly any career comes to.
+const FAR_OFF: u32 = 1_000_000;
 const MOST_EXAMPLES: u64 = 65_536;
 
 /// The options to try: all of them, or some evenly apart, starting a little further on in each round.
 fn some_options(site: &Site, round: usize) -> Vec<usize> {
     let count = site.answers.len();
-    let stride = if site.choice == crate::scenario::Choice::Menu { 1 } else { count.div_ceil(MOST_OPTIONS) };
-    let mut options: Vec<usize> = [0]
-        .into_iter()
-        .chain((round * (stride / 2 + 1) % stride..count).step_by(stride))
-        .chain([count - 1, count])
-        .collect();
+    let stride = if site.choice == Choice::Menu { 1 } else { count.div_ceil(MOST_OPTIONS) };
+    let mut options: Vec<usize> =
+        [0].into_iter().chain((round * (stride / 2 + 1) % stride..count).step_by(stride)).chain([count - 1]).collect();
+    options.extend((site.choice != Choice::Menu).then_some(count));
     options.dedup();
     options
 }
 
 impl Track<'_> {
     /// The examples have one option more than the site, for ordinary play.
-    pub fn probe(&self, play: &Play, site: &Site, round: usize, luck: Luck) -> Result<Examples> {
+    pub fn probe(&self, play: &Play, site: &Site, round: usize, wanders: bool, luck: Luck) -> Result<Examples> {
         let mut examples = Examples::new(site, site.answers.len() + 1);
         let probing = Probing::of(&self.playing(play)?)?;
         let Some(number) = probing.0.sites.iter().position(|own| own.choice == site.choice) else {
             return Ok(examples);
         };
         let outputs = self.problem.goal.objective(&probing.0.layout)?.outputs();
+        // He does not retire on a whim.
+        let wanders_among = if wanders { site.answers.len() - usize::from(site.choice == Choice::Menu) } else { 0 };
         let run = |option, occasions, careers| {
-            let probe = Probe { site: number, occasions, option, takes_notes: option.is_none() };
+            let probe = Probe { site: number, occasions, option, wanders_among, takes_notes: option.is_none() };
             self.run(&probing.program(&probe, &outputs), luck, 0..careers)
         };
-        let mut met = run(None, 1, PILOT_CAREERS)?.swap_remove(outputs.len());
+        let mut met = run(None, if wanders { FAR_OFF } else { 1 }, PILOT_CAREERS)?.swap_remove(outputs.len());
         met.retain(|times| *times > 0.0);
         met.sort_by(f64::total_cmp);
         let (occasions, careers) =

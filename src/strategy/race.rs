@@ -1,6 +1,7 @@
 //! Tries plays on shared luck, with more careers for those that stay in front.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
@@ -19,12 +20,16 @@ use crate::stats::Estimate;
 
 /// The instructions that one play gets in the first heat, and in all.
 const WORK: Range<f64> = 4e6..8e8;
+/// What compiling a play takes, in the same measure.
+const WORK_FOR_A_RUN: u64 = 4_000_000;
 const FEWEST_CAREERS: Range<u64> = 256..4_096;
 const MOST_CAREERS: Range<u64> = 4_096..262_144;
 /// Each heat has so many times the careers of the last, and one in so many of its plays.
 const NARROWING: usize = 4;
 /// A play counts as better by this many standard errors.
 const CLEARLY: f64 = 3.0;
+/// With a lead of this many, the race is over.
+const DECISIVELY: f64 = 8.0;
 /// A play is given up as endless at so many times the rounds of an ordinary career, but not before the second figure.
 const PATIENCE: (u64, u64) = (50, 5_000);
 
@@ -39,6 +44,9 @@ pub struct Track<'t> {
     pub most_careers: u64,
     max_rounds: u64,
     objective: Objective,
+    /// The instructions of one career, and of all that have been run.
+    career_work: u64,
+    work: AtomicU64,
 }
 
 /// Why a search ends early.
@@ -90,17 +98,24 @@ impl<'t> Track<'t> {
             most_careers: 0,
             max_rounds: problem.scenario.max_rounds,
             objective,
+            career_work: 0,
+            work: AtomicU64::new(0),
         };
         let (program, mut instructions) = (track.program(&track.playing(play)?)?, Instructions::default());
         let single = Single::new(&program, track.luck("sizing"));
         (1..=16).try_for_each(|career| single.career(career, &mut instructions).map(drop))?;
         let each = instructions.0 as f64 / 16.0 + 20.0;
+        track.career_work = each as u64;
         let most = (8 * problem.scenario.careers).clamp(MOST_CAREERS.start, MOST_CAREERS.end);
         track.most_careers = ((WORK.end / each) as u64).clamp(MOST_CAREERS.start, most);
         track.first_careers = ((WORK.start / each) as u64).clamp(FEWEST_CAREERS.start, FEWEST_CAREERS.end);
         // A round takes several instructions, so this is on the safe side.
         track.max_rounds = track.max_rounds.min((PATIENCE.0 * each as u64 / 10).max(PATIENCE.1));
         Ok(track)
+    }
+
+    pub fn work(&self) -> u64 {
+        self.work.load(Relaxed)
     }
 
     /// Luck that the measuring of the winner does not share.
@@ -119,6 +134,7 @@ impl<'t> Track<'t> {
     }
 
     pub fn run(&self, program: &Program, luck: Luck, careers: Range<u64>) -> Result<Columns> {
+        self.work.fetch_add(WORK_FOR_A_RUN + self.career_work * (careers.end - careers.start), Relaxed);
         let batch = Batch::new(program, luck, Vectors::chosen()?);
         // One career finds a play that never ends much sooner than a whole batch does.
         batch.single().career(careers.start + 1, &mut ())?;
@@ -164,7 +180,7 @@ impl<'t> Track<'t> {
     }
 
     /// Races `plays` against `base`. A play that fails, or clearly falls more than `slack` behind, drops out. Returns the
-    /// number and the gain of each that finishes, the best first.
+    /// number and the gain of each that finishes, and then of those that were only overtaken.
     pub fn race(&self, base: &Play, plays: &[Play], luck: Luck, slack: f64) -> Result<Vec<(usize, Estimate)>, Halt> {
         let runner = |number, play| -> Result<Runner> {
             Ok(Runner {
@@ -177,7 +193,7 @@ impl<'t> Track<'t> {
         let mut base = runner(0, base)?;
         let mut field: Vec<Runner> =
             plays.par_iter().enumerate().filter_map(|(number, play)| runner(number, play).ok()).collect();
-        let mut careers = 0..self.first_careers;
+        let (mut careers, mut also_ran) = (0..self.first_careers, Vec::new());
         while !field.is_empty() && !careers.is_empty() {
             let everyone =
                 field.par_iter().chain([&base]).map(|runner| self.run(&runner.program, luck, careers.clone()));
@@ -200,13 +216,27 @@ impl<'t> Track<'t> {
                     Err(error) => return Err(error.into()),
                 }
             }
-            let places = finishers.len().div_ceil(NARROWING).max(NARROWING);
+            let places = finishers.len().div_ceil(NARROWING).max(2);
             finishers.retain(|runner| runner.gain.mean + runner.gain.margin() + slack > 0.0);
             finishers.sort_by(|a, b| b.gain.mean.total_cmp(&a.gain.mean));
             finishers.dedup_by(|a, b| a.columns == b.columns);
-            finishers.truncate(places);
+            let overtaken = finishers.split_off(places.min(finishers.len()));
+            also_ran.splice(
+                0..0,
+                overtaken
+                    .into_iter()
+                    .filter(|runner| runner.gain.mean > runner.gain.margin())
+                    .map(|runner| (runner.number, runner.gain)),
+            );
+            let is_decided = careers.start > 0
+                && finishers
+                    .first()
+                    .is_some_and(|leader| leader.gain.mean > DECISIVELY * leader.gain.error.unwrap_or(0.0));
+            if is_decided {
+                careers.end = self.most_careers;
+            }
             (field, careers) = (finishers, careers.end..(NARROWING as u64 * careers.end).min(self.most_careers));
         }
-        Ok(field.into_iter().map(|runner| (runner.number, runner.gain)).collect())
+        Ok(field.into_iter().map(|runner| (runner.number, runner.gain)).chain(also_ran).collect())
     }
 }

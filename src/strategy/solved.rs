@@ -4,7 +4,7 @@ use super::{Found, Problem, Pump};
 use crate::compile::StepLayout;
 use crate::engine::Progress;
 use crate::engine::play::{
-    Budget, Effort, Finding, Graph, Groups, Node, Objective, Optimum, Prepared, Recall, explore,
+    Allowed, Budget, Effort, Finding, Graph, Groups, Objective, Optimum, Prepared, Recall, explore,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::metric::Kind;
@@ -127,16 +127,15 @@ impl Solved {
     }
 
     /// The goal's value if he may take only some options.
-    pub fn value_if(&self, allowed: &dyn Fn(Node, u16) -> bool, progress: &Progress) -> Result<Option<f64>> {
+    pub fn value_if(&self, allowed: Allowed, progress: &Progress) -> Result<Option<f64>> {
         self.value_with(&self.groups, allowed, &Budget::new(Effort::QUICK.share(2), progress))
     }
 
-    fn value_with(&self, groups: &Groups, allowed: &dyn Fn(Node, u16) -> bool, budget: &Budget) -> Result<Option<f64>> {
+    fn value_with(&self, groups: &Groups, allowed: Allowed, budget: &Budget) -> Result<Option<f64>> {
         let start = self.ordinary.as_ref().and_then(Solution::value).unwrap_or(self.value());
-        match self.graph.optimum(self.objective, Some(start), groups, allowed, budget) {
-            Ok(Finding::Best(optimum)) => Ok(self.objective.value(&optimum.means)),
-            Err(error) if error.kind() != ErrorKind::TooBigToSolve => Err(error),
-            _ => Ok(None),
+        match self.graph.best_value(self.objective, Some(start), groups, allowed, budget) {
+            Err(error) if error.kind() == ErrorKind::TooBigToSolve => Ok(None),
+            value => value,
         }
     }
 

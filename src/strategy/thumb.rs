@@ -4,7 +4,7 @@ use super::fit::{Criterion, Fitter};
 use super::{Examples, Play, Problem, Solved, Tree, is_same};
 use crate::compile::Site;
 use crate::engine::Progress;
-use crate::engine::play::{Budget, Node};
+use crate::engine::play::{Budget, Move, Node};
 use crate::error::Result;
 
 /// The most leaves that are worth putting in words, and in a rule of thumb.
@@ -47,29 +47,24 @@ enum Standard {
 }
 
 impl Solved {
-    fn loss(&self, node: Node, one: &crate::engine::play::Move, standard: Standard) -> f64 {
+    fn loss(&self, node: Node, one: &Move, standard: Standard) -> f64 {
         let is_his = one.option == self.optimum.option(node);
         match standard {
+            _ if is_his => 0.0,
             Standard::Regret => self.optimum.regret(node, one),
             // Among look-alikes, an option that ties in one may lose in another.
             Standard::NoWorse if self.groups.group(node).is_none() => f64::from(self.optimum.regret(node, one) != 0.0),
-            Standard::NoWorse | Standard::Same => f64::from(!is_his),
+            Standard::NoWorse | Standard::Same => 1.0,
         }
     }
 
     /// Site by site, the situations that he can come to without a loss.
     fn reached(&self, sites: usize, standard: Standard) -> Vec<Vec<Node>> {
-        let (mut is_seen, mut waiting) = (vec![false; self.graph.situations()], vec![self.graph.start()]);
         let mut reached = vec![Vec::new(); sites];
-        while let Some(node) = waiting.pop() {
-            let site = self.graph.site(node);
-            site.into_iter().for_each(|site| reached[site].push(node));
-            for one in self.graph.moves(node).filter(|one| site.is_none() || self.loss(node, one, standard) == 0.0) {
-                waiting.extend(
-                    one.targets.iter().filter(|target| !std::mem::replace(&mut is_seen[**target as usize], true)),
-                );
-            }
-        }
+        self.graph.spread(
+            |node, one| self.graph.site(node).is_none() || self.loss(node, one, standard) == 0.0,
+            |node| self.graph.site(node).into_iter().for_each(|site| reached[site].push(node)),
+        );
         reached
     }
 

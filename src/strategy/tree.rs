@@ -127,6 +127,38 @@ impl Tree {
         }
     }
 
+    /// This tree with each leaf changed.
+    pub fn map(&self, change: &impl Fn(&[u16]) -> Vec<u16>) -> Tree {
+        match self {
+            Tree::Leaf(wishes) => Tree::Leaf(change(wishes)),
+            Tree::Fork(test, branches) => Tree::fork(*test, branches[0].map(change), branches[1].map(change)),
+        }
+    }
+
+    /// The branch that is left once the tests that `path` settles are gone from its top.
+    fn given(&self, path: &[(Test, bool)]) -> &Tree {
+        let Tree::Fork(test, branches) = self else { return self };
+        let settles = |(known, holds): &&(Test, bool)| {
+            known.feature == test.feature
+                && if *holds { known.threshold <= test.threshold } else { known.threshold >= test.threshold }
+        };
+        path.iter().find(settles).map_or(self, |(_, holds)| branches[usize::from(!holds)].given(path))
+    }
+
+    /// This tree, with the changes that `other` makes to `base`.
+    pub fn merged(&self, base: &Tree, other: &Tree, path: &[(Test, bool)]) -> Tree {
+        let trees = [base, self, other].map(|tree| tree.given(path));
+        let [base, own, other] = trees;
+        match trees.iter().find_map(|tree| if let Tree::Fork(test, _) = tree { Some(*test) } else { None }) {
+            None => if other == base { own } else { other }.clone(),
+            Some(test) => {
+                let [holds, fails] =
+                    [true, false].map(|holds| own.merged(base, other, &[path, &[(test, holds)]].concat()));
+                Tree::fork(test, holds, fails)
+            }
+        }
+    }
+
     /// The tree in the rulebook language.
     pub fn formula(&self, site: &Site, library: &Library) -> String {
         if *self == Tree::ordinary(site) {

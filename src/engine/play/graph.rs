@@ -100,8 +100,21 @@ impl Graph {
         self.situations.len()
     }
 
-    pub fn start(&self) -> Node {
-        START
+    /// Visits each situation that the moves which he `may_make` lead to.
+    pub fn spread(&self, may_make: impl Fn(Node, &Move) -> bool, mut visit: impl FnMut(Node)) {
+        let (mut is_reached, mut behind) = (vec![false; self.situations()], Vec::new());
+        is_reached[START as usize] = true;
+        // Most moves lead to situations that were found later, so going in order reads memory in order.
+        for next in START..self.situations() as Node {
+            behind.extend(is_reached[next as usize].then_some(next));
+            while let Some(node) = behind.pop() {
+                visit(node);
+                for target in self.moves(node).filter(|one| may_make(node, one)).flat_map(|one| one.targets) {
+                    let is_new = !std::mem::replace(&mut is_reached[*target as usize], true);
+                    behind.extend((is_new && *target < next).then_some(*target));
+                }
+            }
+        }
     }
 
     /// What one pass over it takes.

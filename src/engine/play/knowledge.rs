@@ -6,7 +6,7 @@
 
 use super::graph::{Graph, Move, Node};
 use super::interner::Interner;
-use super::policy::{Allowed, Loop, NEVER_ENDS, Policy};
+use super::policy::{Loop, NEVER_ENDS, Policy};
 use super::{Budget, too_big};
 use crate::engine::exact::key;
 use crate::error::{ErrorKind, Result};
@@ -73,14 +73,8 @@ impl Groups {
             .all(|(node, option)| self.group(*node).is_none_or(|group| *picks[group].get_or_insert(*option) == *option))
     }
 
-    pub fn best_policy(
-        &self,
-        graph: &Graph,
-        rewards: &[f64],
-        allowed: Allowed,
-        budget: &Budget,
-    ) -> Result<Result<Limited, Loop>> {
-        let seeing = match graph.best_policy(rewards, allowed, budget)? {
+    pub fn best_policy(&self, graph: &Graph, rewards: &[f64], budget: &Budget) -> Result<Result<Limited, Loop>> {
+        let seeing = match graph.best_policy(rewards, |_, _| true, budget)? {
             Ok(policy) if self.members.is_empty() || policy.value() == NEVER_ENDS => {
                 return Ok(Ok(Limited { policy, is_proved: true }));
             }
@@ -89,7 +83,7 @@ impl Groups {
             Err(_) => return Err(too_big("one who saw everything could gain without end")),
         };
         let never = Policy { values: vec![NEVER_ENDS; graph.situations()], ..seeing.clone() };
-        let mut search = Search { graph, groups: self, rewards, allowed, budget, best: never };
+        let mut search = Search { graph, groups: self, rewards, budget, best: never };
         let is_proved = match search.branch(&mut vec![None; self.members.len()], seeing, 0) {
             Err(error) if error.kind() == ErrorKind::TooBigToSolve && search.best.value() > NEVER_ENDS => false,
             searched => searched.map(|()| true)?,
@@ -102,7 +96,7 @@ struct Search<'s> {
     graph: &'s Graph,
     groups: &'s Groups,
     rewards: &'s [f64],
-    allowed: Allowed<'s>,
+
     budget: &'s Budget<'s>,
     best: Policy,
 }
@@ -113,19 +107,18 @@ fn beats(value: f64, other: f64) -> bool {
 
 impl Search<'_> {
     fn permits(&self, picks: &Picks, node: Node, option: u16) -> bool {
-        (self.allowed)(node, option)
-            && self.groups.group(node).and_then(|group| picks[group]).is_none_or(|pick| pick == option)
+        self.groups.group(node).and_then(|group| picks[group]).is_none_or(|pick| pick == option)
     }
 
     fn solve(&self, picks: &Picks) -> Result<Policy> {
         let solved =
-            self.graph.best_policy(self.rewards, &|node, option| self.permits(picks, node, option), self.budget)?;
+            self.graph.best_policy(self.rewards, |node, option| self.permits(picks, node, option), self.budget)?;
         solved.map_err(|_| too_big("a loop is too close to gaining without end"))
     }
 
     fn options(&self, group: usize) -> Vec<u16> {
         let node = self.groups.members[group][0];
-        self.graph.moves(node).map(|one| one.option).filter(|option| (self.allowed)(node, *option)).collect()
+        self.graph.moves(node).filter(|one| self.rewards[one.action] > NEVER_ENDS).map(|one| one.option).collect()
     }
 
     /// `bound` is the best policy with the `fixed` picks, for one who sees everything else.
@@ -245,7 +238,7 @@ impl Search<'_> {
         }
         let stake = |group: usize| {
             let regret = |node: usize| {
-                let moves = self.graph.moves(node as Node).filter(|one| (self.allowed)(node as Node, one.option));
+                let moves = self.graph.moves(node as Node).filter(|one| self.rewards[one.action] > NEVER_ENDS);
                 let gain = |one: Move| {
                     settled.worth(self.rewards, &one)
                         - ROUNDING * settled.magnitude(self.rewards, &one)

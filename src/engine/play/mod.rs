@@ -22,7 +22,7 @@ use std::cell::Cell;
 pub use explore::explore;
 pub use graph::{Graph, Move, Node};
 pub use knowledge::Groups;
-pub use optimum::{Finding, Objective, Optimum};
+pub use optimum::{Allowed, Finding, Objective, Optimum};
 pub use prepare::{Prepared, Recall};
 
 use super::Progress;

@@ -1,9 +1,9 @@
 //! The best play for a goal. A ratio is found by Dinkelbach's method: the play that does best on `gain - rate * per` has a
 //! better ratio than `rate`, until `rate` is the best.
 
-use super::graph::{Graph, Move, Node};
+use super::graph::{Graph, Move, Node, indices};
 use super::knowledge::{Groups, Limited};
-use super::policy::{Allowed, NEVER_ENDS, Policy};
+use super::policy::{NEVER_ENDS, Policy};
 use super::{Budget, too_big};
 use crate::error::Result;
 
@@ -22,6 +22,9 @@ pub struct Objective {
     /// 1, or -1 to make the least of it.
     pub sign: f64,
 }
+
+/// Whether he may take an option at a site.
+pub type Allowed<'a> = &'a dyn Fn(usize, u16) -> bool;
 
 pub enum Finding {
     Best(Optimum),
@@ -75,6 +78,27 @@ impl Optimum {
 }
 
 impl Graph {
+    /// As [`Self::optimum`], for the goal's value alone. A plain total takes one pass less.
+    pub fn best_value(
+        &self,
+        objective: Objective,
+        start: Option<f64>,
+        groups: &Groups,
+        allowed: Allowed,
+        budget: &Budget,
+    ) -> Result<Option<f64>> {
+        if objective.per.is_some() {
+            let Finding::Best(optimum) = self.optimum(objective, start, groups, allowed, budget)? else {
+                return Ok(None);
+            };
+            return Ok(objective.value(&optimum.means));
+        }
+        let rewards = self.allowed_rewards(&[(self.totals[objective.gain], objective.sign)], allowed)?;
+        let value =
+            groups.best_policy(self, &rewards, budget)?.ok().map(|limited| objective.sign * limited.policy.value());
+        Ok(value.filter(|value| value.is_finite()))
+    }
+
     /// `start` is a ratio that some play is known to reach. With no `groups` he sees everything.
     pub fn optimum(
         &self,
@@ -121,12 +145,22 @@ impl Graph {
         Ok(best)
     }
 
-    fn best_by(&self, weights: &[(u32, f64)], groups: &Groups, allowed: Allowed, budget: &Budget) -> Result<Finding> {
-        let rewards = self.rewards(weights);
+    fn allowed_rewards(&self, weights: &[(u32, f64)], allowed: Allowed) -> Result<Vec<f64>> {
+        let mut rewards = self.rewards(weights);
         if !rewards.iter().all(|reward| reward.is_finite()) {
             return Err(too_big("the goal can become infinite"));
         }
-        let Limited { policy, is_proved } = match groups.best_policy(self, &rewards, allowed, budget)? {
+        for shape in &self.shapes {
+            let is_barred =
+                |action: &usize| shape.site.is_some_and(|site| !allowed(site as usize, self.actions[*action].option));
+            indices(&shape.actions).filter(is_barred).for_each(|action| rewards[action] = NEVER_ENDS);
+        }
+        Ok(rewards)
+    }
+
+    fn best_by(&self, weights: &[(u32, f64)], groups: &Groups, allowed: Allowed, budget: &Budget) -> Result<Finding> {
+        let rewards = self.allowed_rewards(weights, allowed)?;
+        let Limited { policy, is_proved } = match groups.best_policy(self, &rewards, budget)? {
             Ok(limited) if limited.policy.value() == NEVER_ENDS => return Ok(Finding::NoPlay),
             Ok(limited) => limited,
             Err(endless) => {
@@ -155,7 +189,7 @@ impl Graph {
             return Ok(true);
         }
         let left_out = self
-            .best_policy(&self.rewards(&[(Graph::CUT, 1.0)]), &|_, _| true, budget)?
+            .best_policy(&self.rewards(&[(Graph::CUT, 1.0)]), |_, _| true, budget)?
             .map_or(1.0, |policy| policy.value());
         let spread = |output: usize| {
             let sizes: Vec<f64> = self

@@ -18,9 +18,6 @@ pub const NO_OPTION: u16 = u16::MAX;
 const TIE: f64 = 1e-13;
 const TIE_IN_A_CYCLE: f64 = 1e-11;
 
-/// Whether he may take an option in a situation.
-pub type Allowed<'a> = &'a dyn Fn(Node, u16) -> bool;
-
 #[derive(Clone)]
 pub struct Policy {
     pub options: Vec<u16>,
@@ -54,10 +51,11 @@ impl Graph {
         self.moves(node).find(|one| one.option == option)
     }
 
+    /// He may not take an action whose reward is [`NEVER_ENDS`], or an option that is not `allowed` in a situation.
     pub(super) fn best_policy(
         &self,
         rewards: &[f64],
-        allowed: Allowed,
+        allowed: impl Fn(Node, u16) -> bool,
         budget: &Budget,
     ) -> Result<Result<Policy, Loop>> {
         budget.spend(self.work())?;
@@ -67,12 +65,12 @@ impl Graph {
         for stretch in self.components.stretches() {
             match stretch {
                 Stretch::Straight(nodes) => nodes.iter().for_each(|node| {
+                    let mut best = (NO_OPTION, policy.values[*node as usize]);
                     for one in self.moves(*node).filter(|one| allowed(*node, one.option)) {
                         let worth = policy.worth(rewards, &one);
-                        if worth - TIE * worth.abs() > policy.values[*node as usize] {
-                            (policy.options[*node as usize], policy.values[*node as usize]) = (one.option, worth);
-                        }
+                        best = if worth - TIE * worth.abs() > best.1 { (one.option, worth) } else { best };
                     }
+                    (policy.options[*node as usize], policy.values[*node as usize]) = best;
                 }),
                 Stretch::Cycle(nodes) => {
                     let cycle = Cycle {
@@ -80,7 +78,7 @@ impl Graph {
                         nodes,
                         places: nodes.iter().copied().zip(0..).collect(),
                         rewards,
-                        allowed,
+                        allowed: &allowed,
                         budget,
                     };
                     if let Some(endless) = cycle.solve(&mut policy)? {
@@ -98,13 +96,15 @@ struct Cycle<'c> {
     nodes: &'c [Node],
     places: FxHashMap<Node, u32>,
     rewards: &'c [f64],
-    allowed: Allowed<'c>,
+    allowed: &'c dyn Fn(Node, u16) -> bool,
     budget: &'c Budget<'c>,
 }
 
 impl Cycle<'_> {
     fn moves(&self, node: Node) -> impl Iterator<Item = Move<'_>> {
-        self.graph.moves(node).filter(move |one| (self.allowed)(node, one.option))
+        self.graph
+            .moves(node)
+            .filter(move |one| self.rewards[one.action] > NEVER_ENDS && (self.allowed)(node, one.option))
     }
 
     fn spend_a_pass(&self) -> Result<()> {

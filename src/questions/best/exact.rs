@@ -21,14 +21,18 @@ pub fn account(
     effort: Effort,
     progress: &Progress,
 ) -> Result<BestPlay> {
-    let (told, alone) =
-        rayon::join(|| tell(&problem, &solved, progress), || alone(&problem, &solved, effort, progress));
-    let (told, is_ordinary) = (told?, solved.is_no_better_than_ordinary());
-    let best = match (&solved.ordinary, &told.means) {
-        (Some(ordinary), _) if is_ordinary => ordinary.summary()?,
-        (_, Some(means)) if told.loses_nothing(&solved) => problem.summary(means)?,
-        _ => problem.summary(&solved.optimum.means)?,
+    let is_ordinary = solved.is_no_better_than_ordinary();
+    let the_play = || -> Result<_> {
+        let told = tell(&problem, &solved, progress)?;
+        let best = match (&solved.ordinary, &told.means) {
+            (Some(ordinary), _) if is_ordinary => ordinary.summary()?,
+            (_, Some(means)) if told.loses_nothing(&solved) => problem.summary(means)?,
+            _ => problem.summary(&solved.optimum.means)?,
+        };
+        Ok((next_best(&problem, &solved, restrictions(&problem, &told.play, &best), progress)?, told, best))
     };
+    let (alone, the_play) = rayon::join(|| alone(&problem, &solved, effort, progress), the_play);
+    let (next_best, told, best) = the_play?;
     let value = told.means.as_ref().and_then(|means| solved.objective.value(means));
     Ok(BestPlay {
         certainty: match solved.bound {
@@ -36,7 +40,7 @@ pub fn account(
             bound => Certainty::Proved(bound),
         },
         ordinary: usual.as_ref().unwrap_or(&solved.ordinary).as_ref().map(Solution::summary).transpose()?,
-        next_best: next_best(&problem, &solved, restrictions(&problem, &told.play, &best), progress)?,
+        next_best,
         best,
         is_ordinary,
         play: told.play.clone(),
@@ -78,12 +82,8 @@ fn next_best(
 ) -> Result<Vec<(Restriction, Estimate)>> {
     let value = |held: Restriction| {
         let choice = problem.sites()[held.site].choice.anywhere();
-        let is_held: Vec<bool> = problem.sites().iter().map(|site| site.choice.anywhere() == choice).collect();
-        let allowed = |node, option| {
-            solved
-                .graph
-                .site(node)
-                .is_none_or(|site| !is_held[site] || (option == held.option) != (choice == Choice::Menu))
+        let allowed = |site: usize, option| {
+            problem.sites()[site].choice.anywhere() != choice || (option == held.option) != (choice == Choice::Menu)
         };
         Ok(solved.value_if(&allowed, progress)?.map(|value| (held, Estimate::exact(value))))
     };
