@@ -11,6 +11,7 @@
 //!     subject: Subject { exact: true, ..target.into() },
 //!     over: vec!["level=11..14".into()],
 //!     metric: vec!["wand.gold_per_success".into()],
+//!     ..Sweep::default()
 //! };
 //! let report = downtime::answer(&sweep.into(), &Files::on_disk(), &Progress::default())?;
 //!

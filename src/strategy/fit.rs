@@ -71,7 +71,7 @@ impl Growth {
 
 /// The number with the fewest digits that is above `low`, and no more than `high`.
 fn roundest(low: f64, high: f64) -> Option<f64> {
-    let largest = low.abs().max(high.abs()).log10().ceil() as i32;
+    let largest = libm::log10(low.abs().max(high.abs()).max(SLACK)).ceil() as i32;
     let round = |power: i32| {
         let digits = ((high + SLACK / 2.0) / libm::exp10(power.into())).floor();
         format!("{digits}e{power}").parse::<f64>().ok().filter(|round| *round > low + 2.0 * SLACK)
@@ -92,6 +92,7 @@ impl Scale {
         points.dedup();
         if points.len() > most {
             points = (0..=most).map(|part| values[part * (values.len() - 1) / most]).collect();
+            points.dedup();
         }
         let thresholds: Vec<f64> = points.array_windows().filter_map(|[low, high]| roundest(*low, *high)).collect();
         let bin = |example| {

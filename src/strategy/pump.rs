@@ -1,18 +1,22 @@
 //! Money pumps: loops that gain without end.
 
-use super::Problem;
+use rayon::prelude::*;
+
+use super::{Play, Problem, Tree};
 use crate::compile::{Layout, Purpose, compile};
 use crate::engine::single::{Single, Witness};
 use crate::error::{Error, ErrorKind, Result};
-use crate::metric::{Account, Kind};
+use crate::metric::{Account, Key, Kind};
 use crate::program::Operand;
 use crate::program::luck::Luck;
-use crate::scenario::Scenario;
+use crate::scenario::{Choice, Scenario};
 use crate::text::quoted_list;
 
-/// A play that runs away is watched in so many careers, first briefly and then up to the limit on rounds.
+/// A play that runs away is watched in so many careers, for few rounds and then for many.
 const CAREERS: u64 = 8;
 const BRIEFLY: u64 = 4_000;
+const AT_LENGTH: u64 = 1_000_000;
+const MOST_ORDERS: usize = 48;
 
 #[derive(Clone, Debug)]
 pub struct Pump {
@@ -66,11 +70,7 @@ impl Pump {
             .map(of_steps)
             .into_iter()
             .find(|steps| !steps.is_empty());
-        Pump {
-            steps: found.unwrap_or_else(earning),
-            takes_time: grows(crate::metric::Key::TIME),
-            goal: problem.metric.name.clone(),
-        }
+        Pump { steps: found.unwrap_or_else(earning), takes_time: grows(Key::TIME), goal: problem.metric.name.clone() }
     }
 
     /// The pump in a play whose careers run away, if the goal gets steadily better as they do.
@@ -97,8 +97,24 @@ impl Pump {
                 .then(|| whole.iter().zip(&half).map(|(whole, half)| whole - half).collect::<Vec<f64>>())
         };
         let career = (1..=CAREERS).find(|career| steady_gain(*career, BRIEFLY).is_some());
-        let round = career.and_then(|career| steady_gain(career, problem.scenario.max_rounds.clamp(BRIEFLY, 1 << 24)));
+        let round =
+            career.and_then(|career| steady_gain(career, problem.scenario.max_rounds.clamp(BRIEFLY, AT_LENGTH)));
         Ok(round.map(|round| Pump::of(problem, &compiled.layout, &round)))
+    }
+
+    /// The pump that keeping to two steps of the menu runs into. What he piles up on the way, as gold or goods, would
+    /// keep the exact engine from ever seeing the same situation twice.
+    pub fn on_the_menu(problem: &Problem) -> Option<Self> {
+        let menu = problem.sites().iter().position(|site| site.choice == Choice::Menu)?;
+        let steps = problem.sites()[menu].answers.len() as u16 - 1;
+        let pairs = (0..steps).flat_map(|first| {
+            (0..steps).filter(move |second| *second != first || steps == 1).map(move |second| vec![first, second])
+        });
+        pairs.take(MOST_ORDERS).collect::<Vec<_>>().into_par_iter().find_map_first(|wishes| {
+            let mut play: Play = problem.sites().iter().map(Tree::ordinary).collect();
+            play[menu] = Tree::Leaf(wishes);
+            Self::in_play(problem, &problem.playing(&play).ok()?).ok()?
+        })
     }
 
     /// "going round `buy` and `sell`".

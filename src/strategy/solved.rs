@@ -52,7 +52,7 @@ pub fn is_same(a: f64, b: f64) -> bool {
 
 fn graph_of(problem: &Problem, prepared: &Prepared, objective: Objective, budget: &Budget) -> Result<Graph> {
     for depth in DEPTHS {
-        let graph = explore(prepared, problem.scenario.last_day().is_some(), depth, budget)?;
+        let graph = explore(prepared, problem.scenario.last_day(), depth, budget)?;
         if graph.is_deep_enough(objective, budget)? {
             return Ok(graph);
         }
@@ -87,14 +87,13 @@ fn no_play(problem: &Problem) -> Error {
 
 pub fn solve(problem: &Problem, effort: Effort, progress: &Progress) -> Result<Found<Solved>> {
     let objective = problem.goal.objective(problem.layout())?;
+    if let Some(pump) = Pump::on_the_menu(problem) {
+        return Ok(Found::Pump(pump));
+    }
     let prepared = Prepared::new(&problem.lowered, Recall::NoMore);
-    let explored = || {
-        let budget = Budget::new(effort, progress);
-        graph_of(problem, &prepared, objective, &budget)
-    };
-    let (graph, ordinary) = rayon::join(explored, || ordinary(problem, effort, progress));
-    let (ordinary, graph) = (ordinary?, graph?);
-    let (start, budget) = (ordinary.as_ref().and_then(Solution::value), Budget::new(effort.share(2), progress));
+    let graph = graph_of(problem, &prepared, objective, &Budget::new(effort, progress))?;
+    let ordinary = ordinary(problem, effort, progress)?;
+    let (start, budget) = (ordinary.as_ref().and_then(Solution::value), Budget::for_solving(&graph, effort, progress));
     let groups = Groups::of(&graph);
     let optimum = match graph.optimum(objective, start, &groups, &|_, _| true, &budget)? {
         Finding::Best(optimum) => optimum,
@@ -128,7 +127,7 @@ impl Solved {
 
     /// The goal's value if he may take only some options.
     pub fn value_if(&self, allowed: Allowed, progress: &Progress) -> Result<Option<f64>> {
-        self.value_with(&self.groups, allowed, &Budget::new(Effort::QUICK.share(2), progress))
+        self.value_with(&self.groups, allowed, &Budget::for_solving(&self.graph, Effort::QUICK, progress))
     }
 
     fn value_with(&self, groups: &Groups, allowed: Allowed, budget: &Budget) -> Result<Option<f64>> {

@@ -4,7 +4,7 @@ use super::fit::{Criterion, Fitter};
 use super::{Examples, Play, Problem, Solved, Tree, is_same};
 use crate::compile::Site;
 use crate::engine::Progress;
-use crate::engine::play::{Budget, Move, Node};
+use crate::engine::play::{Budget, Move, Node, Visits};
 use crate::error::Result;
 
 /// The most leaves that are worth putting in words, and in a rule of thumb.
@@ -78,11 +78,13 @@ impl Solved {
     }
 
     /// The situations that come up, with how often; or an even sample of them.
-    fn typical(&self, nodes: &[Node], may_sample: bool) -> Vec<(Node, f64)> {
-        let visited =
-            || nodes.iter().map(|node| (*node, self.optimum.visits[*node as usize])).filter(|(_, times)| *times > 0.0);
+    fn typical(&self, visits: &[f64], site: usize, may_sample: bool) -> Vec<(Node, f64)> {
+        let all = (0..).zip(visits.iter().copied());
+        let nodes: Vec<(Node, f64)> =
+            all.filter(|(node, times)| *times > 0.0 && self.graph.site(*node) == Some(site)).collect();
+        let visited = || nodes.iter().copied();
         if nodes.len() <= SAMPLE || !may_sample {
-            return visited().collect();
+            return nodes;
         }
         let (stride, mut so_far) = (visited().map(|(_, times)| times).sum::<f64>() / SAMPLE as f64, 0.5);
         let drawn = visited().map(|(node, times)| {
@@ -117,8 +119,8 @@ impl Solved {
         }
     }
 
-    /// The mean of each output under a play. Where none of his wishes is open, he takes the last option, which is to retire.
-    fn means_under(&self, play: &Play, progress: &Progress) -> Result<Option<Vec<f64>>> {
+    /// Where none of his wishes is open, he takes the last option, which is to retire.
+    fn visits_under(&self, play: &Play, progress: &Progress) -> Result<Option<Visits>> {
         let mut facts = Vec::new();
         let option = |node| {
             facts.clear();
@@ -127,7 +129,7 @@ impl Solved {
             let open = || self.graph.moves(node).map(|one| one.option);
             wishes.iter().copied().find(|wish| open().any(|option| option == *wish)).or(open().last()).unwrap_or(0)
         };
-        Ok(self.graph.visits_under(option, &Budget::unlimited(progress))?.map(|visits| self.graph.means(&visits)))
+        self.graph.visits_under(option, &Budget::unlimited(progress))
     }
 }
 
@@ -156,14 +158,23 @@ pub fn tell(problem: &Problem, solved: &Solved, progress: &Progress) -> Result<T
 
 fn tell_by(problem: &Problem, solved: &Solved, standard: Standard, progress: &Progress) -> Result<Told> {
     let mut told = Told { play: Vec::new(), examples: Vec::new(), is_thumb: Vec::new(), means: None };
-    for (site, nodes) in problem.sites().iter().zip(solved.reached(problem.sites().len(), standard)) {
-        let short = solved.short_tree(site, &nodes, standard);
-        let examples = solved.examples(site, solved.typical(&nodes, short.is_none()), Standard::Regret);
+    let typical = |visits: &[f64], (index, site), may_sample| {
+        solved.examples(site, solved.typical(visits, index, may_sample), Standard::Regret)
+    };
+    for (site, nodes) in problem.sites().iter().enumerate().zip(solved.reached(problem.sites().len(), standard)) {
+        let short = solved.short_tree(site.1, &nodes, standard);
+        let examples = typical(if short.is_none() { &solved.optimum.visits } else { &[] }, site, true);
         told.is_thumb.push(short.is_none());
-        told.play.push(short.unwrap_or_else(|| rule_of_thumb(site, &examples)));
+        told.play.push(short.unwrap_or_else(|| rule_of_thumb(site.1, &examples)));
         told.examples.push(examples);
     }
-    Ok(Told { means: solved.means_under(&told.play, progress)?, ..told })
+    // Where options tie, a tree may lead him elsewhere than the policy did.
+    let visits = solved.visits_under(&told.play, progress)?;
+    for site in problem.sites().iter().enumerate().filter(|(index, _)| !told.is_thumb[*index]) {
+        told.examples[site.0] =
+            typical(visits.as_ref().map_or(&solved.optimum.visits, |visits| &visits.of_situations), site, false);
+    }
+    Ok(Told { means: visits.map(|visits| solved.graph.means(&visits)), ..told })
 }
 
 /// The play to save, and the goal's value under it. That is the best unless its trees would be too large for a file.
@@ -187,6 +198,7 @@ pub fn in_full(problem: &Problem, solved: &Solved, told: &Told, progress: &Progr
         fitter.grow(examples.all(), Criterion::Spread, MOST_IN_WORDS + MOST_SAVED * nodes.len() / all).tree(usize::MAX)
     };
     let play: Play = problem.sites().iter().zip(&reached).map(tree).collect();
-    let value = solved.means_under(&play, progress)?.and_then(|means| solved.objective.value(&means));
+    let value =
+        solved.visits_under(&play, progress)?.and_then(|visits| solved.objective.value(&solved.graph.means(&visits)));
     Ok((play, value))
 }

@@ -19,7 +19,8 @@ fn assert_means(command: &str, expected: &[(String, f64)]) {
 
 #[test]
 fn every_case_holds_sampled_and_exact() {
-    for case in files("tests/cases/rules") {
+    let with_means = |path: &std::path::PathBuf| std::fs::read_to_string(path).unwrap().contains("# expect ");
+    for case in files("tests/cases/rules").into_iter().chain(files("tests/cases/play").into_iter().filter(with_means)) {
         let text = std::fs::read_to_string(&case).unwrap();
         let expected: Vec<_> = text
             .lines()

@@ -48,6 +48,7 @@ fn generated_reports_are_current() {
                 "compare {WAND} --vs retry_cost=25% --vs attempt_roll=2d100kl1 --vs second_wind --vs harsh_saves --vs guild_licence --exact"
             ),
         ),
+        ("sharp-dealer", "best sharp-dealer --max 'profit + book_value' --careers 4k".into()),
         ("river-guild", "economy river-guild --careers 46k".into()),
         ("catalogue", "price catalogue.csv --scenario highlevel --set level=14".into()),
     ];
@@ -113,7 +114,7 @@ fn the_manuals_examples_run_and_print_what_they_show() {
 #[test]
 fn every_help_has_an_example_that_runs() {
     for command in
-        "run roll replay compare sweep sensitivity solve price economy repeat serve rules check new completions"
+        "run roll replay best compare sweep sensitivity solve price economy repeat serve rules check new completions"
             .split(' ')
     {
         let desk = Desk::new().with("catalogue.csv", "name,activity,cost\npotion,potion,400");

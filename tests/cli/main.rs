@@ -14,6 +14,8 @@ mod layers;
 mod limits;
 mod mistakes;
 mod output;
+mod plans;
+mod play;
 mod repeatability;
 mod requests;
 mod roles;

@@ -30,6 +30,7 @@ fn requests() -> Vec<Value> {
         json!({ "kind": "roll", "expression": "-d6 + ore", "rules": ["mine/game.rules"] }),
         json!({ "kind": "replay", "target": shop, "worst": "", "careers": 500, "seed": 7 }),
         json!({ "kind": "compare", "target": shop, "vs": ["mine/cheap.rules", "ore=1; size=2"], "label": ["Cheap"], "tolerance": 0.07, "exact": true }),
+        json!({ "kind": "best", "target": shop, "choose": ["size=1,2"], "min": "-days + gold", "deadline": 8 }),
         json!({ "kind": "sweep", "target": "mine/game.rules", "over": ["ore=10..30:10"], "times": 2, "careers": 2000 }),
         json!({ "kind": "sensitivity", "target": "potion-shop", "days": 30, "metric": "profit", "careers": 2000 }),
         json!({ "kind": "solve", "target": shop, "for": "ore", "goal": "gold=90", "between": "-5..500", "careers": 2000 }),

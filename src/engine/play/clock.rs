@@ -26,6 +26,8 @@ pub struct Clock {
     pub uses: Vec<Use>,
     /// The constants that it is compared with, in rising order.
     marks: Vec<f64>,
+    /// Those that it is divided by and rounded down, as for `every`. Each multiple of them is a mark too.
+    periods: Vec<f64>,
 }
 
 /// The days, plus whatever was added to them, that came up in following one situation.
@@ -71,12 +73,17 @@ impl Clock {
             };
             others.into_iter().for_each(|read| is_only_compared[read] = false);
         }
-        let mut clock = Clock { register, uses: vec![Use::None; flat.code.len()], marks: Vec::new() };
+        let mut clock =
+            Clock { register, uses: vec![Use::None; flat.code.len()], marks: Vec::new(), periods: Vec::new() };
         let mut offsets = FxHashSet::from_iter([register]);
         for (instruction, how) in flat.code.iter().zip(&mut clock.uses) {
             let Instruction::Set { to, op, args } = *instruction else { continue };
             if let Some(mark) = compared(op, args) {
                 clock.marks.extend(args.iter().any(|arg| offsets.contains(arg)).then_some(mark));
+            } else if let Some(period) = constant(args[1])
+                .filter(|period| op == Op::FloorDiv && args[0] == register && to != register && *period > 0.0)
+            {
+                clock.periods.push(period);
             } else if args.contains(&register) || to == register {
                 let is_plus = matches!(op, Op::Add | Op::Copy) && (args[0] == register) != (args[1] == register);
                 let stays_a_day = to == register || is_only_compared[to] && !in_state.contains(&to);
@@ -90,7 +97,11 @@ impl Clock {
 
     /// The day before which a situation goes on as it did on `day`.
     pub fn holds_until(&self, day: f64, Sighting { earliest, latest }: Sighting) -> f64 {
-        let next = self.marks.get(self.marks.partition_point(|mark| *mark < earliest - MARGIN));
-        if latest.is_finite() { next.map_or(f64::INFINITY, |mark| mark - (latest - day) - MARGIN) } else { day }
+        if !latest.is_finite() {
+            return day;
+        }
+        let fixed = self.marks.get(self.marks.partition_point(|mark| *mark < earliest - MARGIN)).copied();
+        let periodic = self.periods.iter().map(|period| ((earliest - MARGIN) / period).ceil() * period);
+        periodic.chain(fixed).fold(f64::INFINITY, f64::min) - (latest - day) - MARGIN
     }
 }

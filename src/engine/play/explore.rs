@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::clock::Clock;
 use super::components::Components;
 use super::follow::{Edge, Follower};
+use super::forecast::Forecast;
 use super::graph::{Action, END, Graph, Node, START, Shape, Situation, TRAP, indices};
 use super::interner::Interner;
 use super::{Budget, Prepared, too_many_situations};
@@ -19,6 +20,8 @@ const NO_MOVES: u32 = 0;
 const CUT_SHORT: u32 = 1;
 const WORK_FOR_AN_EDGE: usize = 7;
 const WORK_FOR_A_NODE: usize = 25;
+/// Once one day has led to so many situations, their tables no longer fit the cache.
+const CROWD: usize = 60_000;
 
 /// The situations of one day.
 #[derive(Default)]
@@ -40,6 +43,7 @@ struct Explorer<'p> {
     graph: Graph,
     shapes: Interner,
     days: Vec<Day>,
+    spare: Vec<FxHashMap<u32, Node>>,
     /// The days that are still to come, by their bits.
     calendar: BTreeMap<u64, u32>,
     /// For each delay, the day on which it was last met and the day that it led to.
@@ -48,12 +52,12 @@ struct Explorer<'p> {
     known_edges: Vec<Edge>,
     /// The chance of the likeliest way to each situation.
     reach: Vec<f64>,
-    has_last_day: bool,
+    forecast: Option<Forecast>,
 }
 
-/// Follows a program to every situation that is likelier than `depth`. If it `has_last_day`, time alone brings it to an end,
+/// Follows a program to every situation that is likelier than `depth`. If it has a `last_day`, time alone brings it to an end,
 /// and only what takes none is ever cut short.
-pub fn explore(prepared: &Prepared, has_last_day: bool, depth: f64, budget: &Budget) -> Result<Graph> {
+pub fn explore(prepared: &Prepared, last_day: Option<f64>, depth: f64, budget: &Budget) -> Result<Graph> {
     let flat = Flat::new(&prepared.program);
     let follower = Follower::new(prepared, &flat, Clock::of(prepared, &flat), budget);
     let blank = Situation { shape: NO_MOVES, first_target: 0, core: 0, day: 0 };
@@ -78,14 +82,19 @@ pub fn explore(prepared: &Prepared, has_last_day: bool, depth: f64, budget: &Bud
         days: vec![Day { waiting: vec![START], ..Day::default() }],
         calendar: [(0, 0)].into(),
         leads_to: Vec::new(),
+        spare: Vec::new(),
         known: Vec::new(),
         known_edges: Vec::new(),
         reach: vec![1.0; 3],
-        has_last_day,
+        forecast: last_day.map(Forecast::new),
     };
     explorer.graph.situations[START as usize].core = explorer.follower.start();
-    while let Some((_, today)) = explorer.calendar.first_key_value() {
-        explorer.empty(*today, depth, budget)?;
+    while let Some((_, &today)) = explorer.calendar.first_key_value() {
+        explorer.empty(today, depth, budget)?;
+        if let Some(forecast) = &mut explorer.forecast {
+            forecast.note(explorer.graph.days[today as usize], budget.spent.get());
+            budget.see_through(|| forecast.work_to_come());
+        }
         explorer.calendar.pop_first();
     }
     let mut graph = Graph { cores: explorer.follower.cores, ..explorer.graph };
@@ -112,19 +121,31 @@ impl Explorer<'_> {
             + self.follower.cores.bytes()
     }
 
+    fn is_hopeless(&self, today: u32) -> bool {
+        self.forecast
+            .as_ref()
+            .is_some_and(|forecast| forecast.is_hopeless(self.graph.days[today as usize], self.graph.situations()))
+    }
+
     fn empty(&mut self, today: u32, depth: f64, budget: &Budget) -> Result<()> {
-        let mut edges = Vec::new();
+        let (mut edges, settled) = (Vec::new(), self.graph.situations.len());
         while let waiting @ [_, ..] = &std::mem::take(&mut self.days[today as usize].waiting)[..] {
             for (index, node) in waiting.iter().enumerate() {
                 let shape = self.follow(*node, &mut edges)?;
                 self.link(*node, shape, &edges, depth);
-                budget.spend(WORK_FOR_A_NODE + WORK_FOR_AN_EDGE * edges.len())?;
-                if index % 1024 == 0 && self.bytes() > budget.bytes {
+                let is_crowded = self.graph.situations.len() - settled > CROWD;
+                budget.spend((WORK_FOR_A_NODE + WORK_FOR_AN_EDGE * edges.len()) * if is_crowded { 8 } else { 1 })?;
+                if index % 1024 == 0 && (self.bytes() > budget.bytes || self.is_hopeless(today)) {
                     return Err(too_many_situations());
                 }
             }
         }
-        self.days[today as usize] = Day::default();
+        let mut by_core = std::mem::take(&mut self.days[today as usize]).by_core;
+        // A table that was well filled suits the days to come, and spares them its growth.
+        if by_core.len() > by_core.capacity() / 4 && self.spare.len() < 4 {
+            by_core.clear();
+            self.spare.push(by_core);
+        }
         Ok(())
     }
 
@@ -180,7 +201,7 @@ impl Explorer<'_> {
                 Edge::TRAP => TRAP,
                 Edge { delay, core } => {
                     let day = self.day_after(today, delay);
-                    let is_nearer_the_end = self.has_last_day && day != today;
+                    let is_nearer_the_end = self.forecast.is_some() && day != today;
                     self.node(
                         day,
                         core,
@@ -201,7 +222,7 @@ impl Explorer<'_> {
         let date = self.graph.days[today as usize] + self.follower.delay(delay);
         let day = *self.calendar.entry(key(date)).or_insert_with(|| {
             self.graph.days.push(date);
-            self.days.push(Day::default());
+            self.days.push(Day { by_core: self.spare.pop().unwrap_or_default(), waiting: Vec::new() });
             self.days.len() as u32 - 1
         });
         self.leads_to.resize(self.leads_to.len().max(delay as usize + 1), (u32::MAX, 0));

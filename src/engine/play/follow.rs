@@ -138,29 +138,16 @@ impl<'p> Follower<'p> {
         self.flat.outputs.iter().map(|register| self.total_of[*register]).collect()
     }
 
-    pub fn views(&self) -> Vec<View> {
+    pub fn views(&self) -> Vec<Option<View>> {
         let clock = self.clock.as_ref().map(|clock| clock.register);
-        let mut places: Vec<u32> = Vec::new();
-        for instruction in &self.flat.code {
-            if let Instruction::Stop(Stop::Choose { site, .. }) = instruction {
-                places.push(*site);
-            }
-        }
         let view = |(instruction, Fork { state, .. }): (&Instruction, &Fork)| {
-            let Instruction::Stop(Stop::Choose { site, open, known, .. }) = instruction else {
-                return View { facts: Vec::new(), is_complete: true };
-            };
+            let Instruction::Stop(Stop::Choose { site, known, .. }) = instruction else { return None };
             let source = |register: &Register| match state.iter().position(|own| own == register) {
                 Some(position) => Source::Core(position + 1),
                 None if clock == Some(*register) => Source::Day,
                 None => Source::Constant(self.flat.registers[*register]),
             };
-            let is_seen = |register: &Register| open.contains(register) || known.contains(register);
-            let is_only_place = places.iter().filter(|other| *other == site).count() == 1;
-            View {
-                facts: known.iter().map(source).collect(),
-                is_complete: is_only_place && state.iter().chain(&clock).all(is_seen),
-            }
+            Some(View { site: *site, facts: known.iter().map(source).collect() })
         };
         self.flat.code.iter().zip(&self.forks).map(view).collect()
     }

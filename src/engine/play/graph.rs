@@ -47,11 +47,10 @@ pub enum Source {
     Core(usize),
 }
 
-/// What he knows at one place in the code.
+/// What he knows at one place in the code where he has a choice.
 pub struct View {
+    pub site: u32,
     pub facts: Vec<Source>,
-    /// Whether the facts tell all its situations apart.
-    pub is_complete: bool,
 }
 
 pub struct Graph {
@@ -65,7 +64,7 @@ pub struct Graph {
     pub(super) cores: Interner,
     pub(super) days: Vec<f64>,
     /// By position in the code.
-    pub(super) views: Vec<View>,
+    pub(super) views: Vec<Option<View>>,
     /// For each of the program's outputs, the total that it is.
     pub(super) totals: Vec<u32>,
     pub(super) components: Components,
@@ -145,18 +144,22 @@ impl Graph {
         self.shapes[self.situations[node as usize].shape as usize].site.map(|site| site as usize)
     }
 
-    pub(super) fn view(&self, node: Node) -> &View {
-        &self.views[self.cores.get(self.situations[node as usize].core)[0] as usize]
+    pub(super) fn view(&self, core: u32) -> Option<&View> {
+        self.views.get(self.cores.get(core)[0] as usize)?.as_ref()
     }
 
     /// What he knows, where he has a choice.
     pub fn facts(&self, node: Node) -> impl Iterator<Item = f64> {
         let Situation { core, day, .. } = self.situations[node as usize];
-        let core = self.cores.get(core);
-        self.view(node).facts.iter().map(move |source| match *source {
+        self.facts_on(core, self.days[day as usize])
+    }
+
+    pub(super) fn facts_on(&self, core: u32, day: f64) -> impl Iterator<Item = f64> {
+        let values = self.cores.get(core);
+        self.view(core).map_or(&[][..], |view| &view.facts).iter().map(move |source| match *source {
             Source::Constant(value) => value,
-            Source::Day => self.days[day as usize],
-            Source::Core(position) => core[position],
+            Source::Day => day,
+            Source::Core(position) => values[position],
         })
     }
 

@@ -4,7 +4,9 @@
 //! best of all plays if the odds among a group's members do not depend on how he played before, which two arbitrary plays
 //! show. A group where they do is tried with each option in turn, bounded by what one who sees the rest would get.
 
-use super::graph::{Graph, Move, Node};
+use rustc_hash::FxHashSet;
+
+use super::graph::{Graph, Move, Node, Source, View};
 use super::interner::Interner;
 use super::policy::{Loop, NEVER_ENDS, Policy};
 use super::{Budget, too_big};
@@ -35,23 +37,51 @@ pub struct Limited {
     pub is_proved: bool,
 }
 
+/// The sets of two or more numbers below `count` that have one look.
+fn look_alikes<Look: Iterator<Item = f64>>(count: usize, look_of: impl Fn(u32) -> Option<Look>) -> Vec<Vec<u32>> {
+    let (mut looks, mut values, mut numbered) = (Interner::new(key), Vec::new(), Vec::new());
+    for (number, look) in (0..count as u32).filter_map(|number| Some((number, look_of(number)?))) {
+        values.clear();
+        values.extend(look);
+        numbered.push((looks.number(&values), number));
+    }
+    numbered.sort_unstable();
+    let alike = numbered.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1);
+    alike.map(|alike| alike.iter().map(|(_, number)| *number).collect()).collect()
+}
+
 impl Groups {
     pub fn of(graph: &Graph) -> Self {
-        let (mut looks, mut look, mut numbered) = (Interner::new(key), Vec::new(), Vec::new());
-        if graph.views.iter().all(|view| view.is_complete) {
-            return Groups::default();
+        // The cores are far fewer than the situations, and most have no look-alike on any day.
+        let mut places_of_the_day = FxHashSet::default();
+        for View { site, facts } in graph.views.iter().flatten() {
+            places_of_the_day.extend(
+                (0..facts.len()).filter(|place| matches!(facts[*place], Source::Day)).map(|place| (*site, place)),
+            );
         }
-        for node in 0..graph.situations() as Node {
-            if let Some(site) = graph.site(node).filter(|_| !graph.view(node).is_complete) {
-                look.clear();
-                look.push(site as f64);
-                look.extend(graph.facts(node).chain(graph.moves(node).map(|one| one.option.into())));
-                numbered.push((looks.number(&look), node));
-            }
-        }
-        numbered.sort_unstable();
-        let alike = numbered.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1);
-        let members: Vec<Vec<Node>> = alike.map(|alike| alike.iter().map(|(_, node)| *node).collect()).collect();
+        let look_of_core = |core: u32| {
+            let (site, places_of_the_day) = (graph.view(core)?.site, &places_of_the_day);
+            let facts = graph
+                .facts_on(core, 0.0)
+                .enumerate()
+                .filter(move |(place, _)| !places_of_the_day.contains(&(site, *place)));
+            Some([f64::from(site)].into_iter().chain(facts.map(|(_, fact)| fact)))
+        };
+        let mut has_a_twin = vec![false; graph.cores.len()];
+        look_alikes(graph.cores.len(), look_of_core)
+            .into_iter()
+            .flatten()
+            .for_each(|core| has_a_twin[core as usize] = true);
+        let look = |node: Node| {
+            let site = has_a_twin[graph.situations[node as usize].core as usize].then(|| graph.site(node))??;
+            Some(
+                [site as f64]
+                    .into_iter()
+                    .chain(graph.facts(node))
+                    .chain(graph.moves(node).map(|one| one.option.into())),
+            )
+        };
+        let members = look_alikes(graph.situations(), look);
         let mut of = vec![ALONE; if members.is_empty() { 0 } else { graph.situations() }];
         (0..).zip(&members).for_each(|(group, nodes)| nodes.iter().for_each(|node| of[*node as usize] = group));
         Groups { of, members }

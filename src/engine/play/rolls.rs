@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::interner::Interner;
 use super::{Budget, too_big};
 use crate::engine::exact::pool;
 use crate::engine::flat::{Flat, Instruction, Register};
@@ -14,6 +15,8 @@ use crate::program::dice::Dice;
 /// An exploding die is followed until it is this unlikely.
 const DEPTH: f64 = 1e-24;
 const MOST_RESULTS: usize = 1_000_000;
+const MOST_KEPT: usize = 1 << 16;
+const WORK_FOR_A_ROLL: usize = 40;
 
 /// A result and its chance.
 pub type Case = (f64, f64);
@@ -25,6 +28,12 @@ pub struct Roll {
     /// What the roll and that arithmetic leave for the rest of the career.
     results: Vec<Register>,
     distributions: FxHashMap<[u64; 2], Rc<[Case]>>,
+    /// What that arithmetic reads from before the roll. The cases for each list of its values are kept, up to a limit.
+    inputs: Vec<Register>,
+    seen: Interner,
+    known: Vec<Vec<Case>>,
+    kept: usize,
+    values: Vec<f64>,
 }
 
 impl Roll {
@@ -38,19 +47,31 @@ impl Roll {
         reads: &[u32],
         is_plain: impl Fn(usize, Register) -> bool,
     ) -> Self {
+        let mut inputs: Vec<Register> = Vec::new();
         let (mut results, mut read_here) = (vec![to], FxHashMap::<Register, u32>::default());
         for (position, instruction) in flat.code.iter().enumerate().skip(at + 1) {
             let Instruction::Set { to, args, .. } = instruction else { break };
             if !is_plain(position, *to) {
                 break;
             }
+            inputs.extend(args.iter().filter(|arg| **arg < flat.program.vars as usize && !results.contains(arg)));
             results.push(*to);
             args.iter().for_each(|arg| *read_here.entry(*arg).or_default() += 1);
         }
         let run = at + 1..at + results.len();
         results
             .retain(|result| state.contains(result) || read_here.get(result).is_none_or(|here| *here < reads[*result]));
-        Roll { to, run, results, distributions: FxHashMap::default() }
+        Roll {
+            to,
+            run,
+            results,
+            distributions: FxHashMap::default(),
+            inputs,
+            seen: Interner::new(f64::to_bits),
+            known: Vec::new(),
+            kept: 0,
+            values: Vec::new(),
+        }
     }
 
     fn distribution(&mut self, dice: &Dice, count: f64, sides: f64, budget: &Budget) -> Result<Rc<[Case]>> {
@@ -80,13 +101,35 @@ impl Roll {
         cases: &mut Vec<Case>,
         budget: &Budget,
     ) -> Result<()> {
+        self.values.clear();
+        self.values.extend(self.inputs.iter().map(|input| registers[*input]).chain([count, sides]));
+        if self.kept > MOST_KEPT {
+            (self.seen, self.known, self.kept) = (Interner::new(f64::to_bits), Vec::new(), 0);
+        }
+        let number = self.seen.number(&self.values) as usize;
+        self.known.resize(self.known.len().max(number + 1), Vec::new());
+        if self.known[number].is_empty() {
+            self.known[number] = self.merged(flat, (dice, count, sides), registers, restore, budget)?;
+            self.kept += self.known[number].len() + 8;
+        }
+        cases.extend_from_slice(&self.known[number]);
+        budget.spend(WORK_FOR_A_ROLL)
+    }
+
+    fn merged(
+        &mut self,
+        flat: &Flat,
+        (dice, count, sides): (&Dice, f64, f64),
+        registers: &mut [f64],
+        restore: impl Fn(&mut [f64]),
+        budget: &Budget,
+    ) -> Result<Vec<Case>> {
         let all = self.distribution(dice, count, sides, budget)?;
         budget.spend(all.len() * (4 + 3 * self.run.len()))?;
         if all.len() <= 2 || self.results.contains(&self.to) {
-            cases.extend_from_slice(&all);
-            return Ok(());
+            return Ok(all.to_vec());
         }
-        let mut previous = vec![f64::NAN; self.results.len()];
+        let (mut previous, mut cases) = (vec![f64::NAN; self.results.len()], Vec::<Case>::new());
         for (index, (result, chance)) in all.iter().enumerate() {
             restore(registers);
             registers[self.to] = *result;
@@ -104,6 +147,6 @@ impl Roll {
                 None => cases.push((*result, *chance)),
             }
         }
-        Ok(())
+        Ok(cases)
     }
 }

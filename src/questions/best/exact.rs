@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::outcome::{BestPlay, Certainty, Restriction, Thumb, choices, restrictions};
 use crate::engine::Progress;
 use crate::engine::play::Effort;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::scenario::Choice;
 use crate::stats::Estimate;
 use crate::strategy::{Found, Problem, Solution, Solved, in_full, is_same, solve, tell};
@@ -18,21 +18,20 @@ pub fn account(
     problem: Problem,
     solved: Solved,
     usual: Option<Option<Solution>>,
-    effort: Effort,
+    alone: Vec<(Choice, f64)>,
     progress: &Progress,
 ) -> Result<BestPlay> {
     let is_ordinary = solved.is_no_better_than_ordinary();
-    let the_play = || -> Result<_> {
-        let told = tell(&problem, &solved, progress)?;
-        let best = match (&solved.ordinary, &told.means) {
-            (Some(ordinary), _) if is_ordinary => ordinary.summary()?,
-            (_, Some(means)) if told.loses_nothing(&solved) => problem.summary(means)?,
-            _ => problem.summary(&solved.optimum.means)?,
-        };
-        Ok((next_best(&problem, &solved, restrictions(&problem, &told.play, &best), progress)?, told, best))
+    let told = tell(&problem, &solved, progress)?;
+    let best = match (&solved.ordinary, &told.means) {
+        (Some(ordinary), _) if is_ordinary => ordinary.summary()?,
+        (_, Some(means)) if told.loses_nothing(&solved) => problem.summary(means)?,
+        _ => problem.summary(&solved.optimum.means)?,
     };
-    let (alone, the_play) = rayon::join(|| alone(&problem, &solved, effort, progress), the_play);
-    let (next_best, told, best) = the_play?;
+    let gain = |(choice, value): (Choice, f64)| {
+        let usual = solved.ordinary.as_ref()?.value()?;
+        Some((choice, Estimate::exact(if is_same(value, usual) { 0.0 } else { value - usual })))
+    };
     let value = told.means.as_ref().and_then(|means| solved.objective.value(means));
     Ok(BestPlay {
         certainty: match solved.bound {
@@ -40,13 +39,13 @@ pub fn account(
             bound => Certainty::Proved(bound),
         },
         ordinary: usual.as_ref().unwrap_or(&solved.ordinary).as_ref().map(Solution::summary).transpose()?,
-        next_best,
+        next_best: next_best(&problem, &solved, restrictions(&problem, &told.play, &best), progress)?,
         best,
         is_ordinary,
         play: told.play.clone(),
         examples: told.examples.clone(),
         thumb: (!told.loses_nothing(&solved)).then(|| Thumb { sites: told.is_thumb.clone(), value }),
-        alone: alone?,
+        alone: alone.into_iter().filter_map(gain).collect(),
         settings: Vec::new(),
         problem: problem.clone(),
         saving: Box::new(move || {
@@ -56,22 +55,21 @@ pub fn account(
     })
 }
 
-fn alone(problem: &Problem, solved: &Solved, effort: Effort, progress: &Progress) -> Result<Vec<(Choice, Estimate)>> {
-    let choices = choices(problem);
-    let usual = solved.ordinary.as_ref().and_then(Solution::value);
-    let Some(usual) = usual.filter(|_| (2..=MOST_ALONE).contains(&choices.len())) else { return Ok(Vec::new()) };
-    let gain = |(choice, _): (Choice, usize)| match solve(
-        &problem.only(|other| other.anywhere() == choice)?,
-        effort,
+/// The goal's value if he makes one choice well and the others as is ordinary.
+pub fn alone(problem: &Problem, progress: &Progress) -> Vec<(Choice, f64)> {
+    let mut choices = choices(problem);
+    if !(2..=MOST_ALONE).contains(&choices.len()) {
+        choices.clear();
+    }
+    let value = |(choice, _): (Choice, usize)| match solve(
+        &problem.only(|other| other.anywhere() == choice).ok()?,
+        Effort::QUICK,
         progress,
     ) {
-        Ok(Found::Best(alone)) => {
-            Ok(Some((choice, Estimate::exact(if is_same(alone.value(), usual) { 0.0 } else { alone.value() - usual }))))
-        }
-        Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
-        _ => Ok(None),
+        Ok(Found::Best(alone)) => Some((choice, alone.value())),
+        _ => None,
     };
-    choices.into_par_iter().filter_map(|choice| gain(choice).transpose()).collect()
+    choices.into_iter().filter_map(value).collect()
 }
 
 fn next_best(

@@ -115,9 +115,18 @@ impl Study {
         // Without the settings that he chooses, the plan may lack an input.
         let usual =
             || Problem::new(&self.base, &self.goal).and_then(|usual| ordinary(&usual, effort, progress)).ok().flatten();
-        let mut best = match self.solve(&problem, progress)? {
-            Found::Best(solved) if self.overs.is_empty() => exact::account(problem, solved, None, effort, progress)?,
-            Found::Best(solved) => exact::account(problem, solved, Some(usual()), effort, progress)?,
+        let aside = Progress::default();
+        let whole = || {
+            let found = self.solve(&problem, progress);
+            if !matches!(found, Ok(Found::Best(_))) {
+                aside.cancel();
+            }
+            found
+        };
+        let (found, alone) = rayon::join(whole, || exact::alone(&problem, &aside));
+        let mut best = match found? {
+            Found::Best(solved) if self.overs.is_empty() => exact::account(problem, solved, None, alone, progress)?,
+            Found::Best(solved) => exact::account(problem, solved, Some(usual()), alone, progress)?,
             Found::Pump(pump) => {
                 let ordinary = usual().map(|solution| solution.summary()).transpose()?;
                 return Ok(Outcome::Pump { pump, settings: self.name_of(ranking[0].0), ordinary });
