@@ -5,15 +5,18 @@
 
 mod library;
 mod peers;
+mod play;
 mod scaling;
 mod studies;
 mod timing;
 mod workbench;
 
-const BENCHMARKS: [(&str, fn()); 6] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("library", library::run),
     ("race", peers::race),
     ("icepool", peers::icepool),
+    ("storm", play::storm),
+    ("search", play::search),
     ("scaling", scaling::run),
     ("studies", studies::run),
     ("workbench", workbench::run),

@@ -71,10 +71,12 @@ impl Player {
         if problem.sites().is_empty() {
             return Ok(scenario.clone());
         }
-        let solved = if self.is_exact {
-            solve_at_any_cost(&problem, progress)
-        } else {
-            solve(&problem, Effort::QUICK, progress)
+        // A study solves many, so it spends more only where it has no answer at all.
+        let solved = match solve(&problem, Effort::QUICK, progress) {
+            Err(error) if error.kind() == ErrorKind::TooBigToSolve && self.is_exact => {
+                solve_at_any_cost(&problem, progress)
+            }
+            solved => solved,
         };
         let play = match solved.and_then(Found::unless_a_pump) {
             Ok(solved) => in_full(&problem, &solved, &tell(&problem, &solved, progress)?, progress)?.0,

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Play, Problem, Tree};
-use crate::compile::{Layout, Purpose, compile};
+use crate::compile::{Layout, Purpose, lower};
 use crate::engine::single::{Single, Witness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::metric::{Account, Key, Kind};
@@ -15,7 +15,7 @@ use crate::text::quoted_list;
 /// A play that runs away is watched in so many careers, for few rounds and then for many.
 const CAREERS: u64 = 8;
 const BRIEFLY: u64 = 4_000;
-const AT_LENGTH: u64 = 1_000_000;
+const AT_LENGTH: u64 = 250_000;
 const MOST_ORDERS: usize = 48;
 
 #[derive(Clone, Debug)]
@@ -75,7 +75,8 @@ impl Pump {
 
     /// The pump in a play whose careers run away, if the goal gets steadily better as they do.
     pub fn in_play(problem: &Problem, played: &Scenario) -> Result<Option<Self>> {
-        let mut compiled = compile(played, Purpose::Solve)?;
+        // The optimiser would take out a loop that has no way out, with all its gains.
+        let mut compiled = lower(played, Purpose::Solve)?;
         let Ok(objective) = problem.goal.objective(&compiled.layout) else { return Ok(None) };
         let mut after = |career: u64, rounds: u64| {
             compiled.program.max_rounds = rounds;

@@ -13,7 +13,7 @@ use crate::stats::Summary;
 /// Situations less likely than the first of these are not followed, unless that could matter.
 const DEPTHS: [f64; 4] = [1e-20, 1e-40, 1e-80, 1e-160];
 /// Going by clues may take one part in so many of the effort.
-const SHARE_FOR_CLUES: u64 = 4;
+const SHARE_FOR_CLUES: u64 = 12;
 /// Values that differ by this share are the same.
 const SAME: f64 = 1e-10;
 

@@ -16,7 +16,7 @@ use crate::text::{capitalised, count, list, printable, significant};
 
 pub const FILES: &[&str] = &["best.csv", "play.toml", "time", "play", "play-2", "play-3"];
 const PICTURES: usize = 3;
-/// More rules than this go in a grid.
+/// More rules than this are numbered.
 const MOST_IN_A_SENTENCE: usize = 4;
 const MOST_SETTINGS: usize = 6;
 
@@ -233,13 +233,10 @@ fn add_best_play(report: &mut Report, found: BestPlay) {
             continue;
         }
         report.add(Block::Lead(format!("{heading}: the first of these that fits.")));
-        let row = |rule: &Rule| {
-            vec![
-                if rule.when.is_empty() { "otherwise".into() } else { rule.when.clone() },
-                rule.answer.replace('`', ""),
-            ]
-        };
-        report.add(Block::Grid(Grid::new(&["if", "then"], 0..0).with_rows(rules.iter().map(row))));
+        for (number, Rule { when, answer }) in (1..).zip(rules) {
+            let condition = if when.is_empty() { "Otherwise".into() } else { format!("If {when}") };
+            report.add(Block::Lead(format!("({number}) {condition}: {answer}.")));
+        }
     }
     if let Some(thumb) = found.thumb.as_ref().filter(|_| !found.is_ordinary) {
         let whole = "The whole play is too large to tell, and is saved as play.toml.";
