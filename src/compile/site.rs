@@ -13,6 +13,8 @@ pub struct Site {
     pub choice: Choice,
     pub answers: Vec<Answer>,
     pub facts: Vec<Fact>,
+    /// The option of ordinary play, if that is always the same.
+    pub ordinary: Option<u16>,
 }
 
 /// One option.

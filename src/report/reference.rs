@@ -92,7 +92,9 @@ impl<'l> Reference<'l> {
 
     fn section(&mut self, heading: &str, kind: &str, versions: impl Iterator<Item = Version<'l>>) {
         let rows: Vec<[String; 4]> = versions
-            .filter(|version| !version.declaration.name.text.starts_with('_'))
+            .filter(|version| {
+                !version.declaration.name.text.starts_with('_') && self.library.inventory_of(version.item).is_none()
+            })
             .map(|version| self.row(version))
             .collect();
         if !rows.is_empty() {
@@ -102,10 +104,12 @@ impl<'l> Reference<'l> {
     }
 
     fn row(&self, version: Version) -> [String; 4] {
-        let Declaration { name, kind, params, body, doc, .. } = version.declaration;
+        let Declaration { name, kind, index, params, body, doc, .. } = version.declaration;
         let inputs = params.iter().map(|param| param.name.text.as_str()).collect::<Vec<_>>().join(", ");
         let name = if *kind == Kind::Fn || !params.is_empty() {
             format!("{}({inputs})", name.text)
+        } else if let Some(index) = index {
+            format!("{}[{}]", name.text, index.name)
         } else {
             name.text.clone()
         };
@@ -144,8 +148,13 @@ impl<'l> Reference<'l> {
         let of_kind = |kind| versions.iter().copied().filter(move |version| version.declaration.kind == kind);
         let is_ruling = |version: &Version| version.declaration.doc.starts_with("Ruling");
         self.section("Character", "state", of_kind(Kind::State));
-        self.section("Rules", "rule", of_kind(Kind::Rule).filter(|version| !is_ruling(version)));
-        self.section("Rulings", "ruling", of_kind(Kind::Rule).filter(is_ruling));
+        let library = self.library;
+        let rules = |are_decisions| {
+            of_kind(Kind::Rule).filter(move |version| library.is_decision(version.item) == are_decisions)
+        };
+        self.section("The player's decisions", "decision", rules(true));
+        self.section("Rules", "rule", rules(false).filter(|version| !is_ruling(version)));
+        self.section("Rulings", "ruling", rules(false).filter(is_ruling));
     }
 
     fn finish(mut self) -> Report {

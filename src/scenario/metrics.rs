@@ -50,6 +50,13 @@ impl Scenario {
         Ok(())
     }
 
+    /// The formula behind a row that was asked for, unless it is a ratio.
+    pub(crate) fn formula_named(&self, name: &str) -> Option<&Formula> {
+        let formulas =
+            self.metrics.iter().filter(|metric| metric.per.is_none()).map(|metric| &metric.amount).chain(&self.asks);
+        formulas.map(|formula| &**formula).find(|formula| formula.text() == name)
+    }
+
     fn could_name_a_row(&self, text: &str) -> bool {
         let is_word = |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
         let is_state = self.library.items(Kind::State).any(|item| self.library.name(item) == text);

@@ -68,6 +68,8 @@ pub struct Scenario {
     pub(crate) reports_profit: bool,
     /// Whether to report what only another play can come to, so that all plays have the same rows.
     pub(crate) shows_every_outcome: bool,
+    /// The metric that he plays for, whose counts he keeps.
+    pub(crate) goal: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +120,7 @@ impl Scenario {
             value: None,
             reports_profit: false,
             shows_every_outcome: false,
+            goal: None,
         }
     }
 
@@ -158,6 +161,11 @@ impl Step {
             earn: Vec::new(),
             place,
         })
+    }
+
+    /// How a formula spells its label: `make_a_sword` for "make a sword".
+    pub fn name_in_formulas(&self) -> String {
+        self.label.replace(|letter: char| !letter.is_alphanumeric(), "_")
     }
 
     pub fn until_success(&mut self, library: &Library) {

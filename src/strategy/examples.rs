@@ -5,6 +5,10 @@ use crate::compile::{Knowledge, Shown, Site};
 
 /// Ratios are tried between this many of a decision's arguments.
 const MOST_IN_RATIOS: usize = 4;
+/// Whole numbers up to this are counts or dice, of which nobody takes a share.
+const LARGEST_COUNT: f64 = 20.0;
+/// Two amounts that differ by more than this are of different kinds, and their ratio means nothing to a player.
+const ALIKE: std::ops::Range<f64> = 0.04..25.0;
 
 #[derive(Clone)]
 pub struct Examples {
@@ -83,14 +87,19 @@ impl Examples {
             let choices: std::collections::BTreeSet<u32> = values(fact).map(|value| value as u32).collect();
             features.extend(choices.into_iter().map(|choice| Feature::OtherThan(fact, choice.into())));
         }
-        let is_amount =
-            |fact: &usize| (site.facts[*fact].knowledge, site.facts[*fact].shown) == (Knowledge::Given, Shown::Number);
+        let is_amount = |fact: &usize| {
+            (site.facts[*fact].knowledge, site.facts[*fact].shown) == (Knowledge::Given, Shown::Number)
+                && !values(*fact).all(|value| value.fract() == 0.0 && value.abs() <= LARGEST_COUNT)
+        };
         let amounts: Vec<usize> =
             varying.into_iter().filter(is_amount).take(if with_ratios { MOST_IN_RATIOS } else { 0 }).collect();
         for (position, bottom) in
             amounts.iter().enumerate().filter(|(_, bottom)| values(**bottom).all(|value| value > 0.0))
         {
-            features.extend(amounts[..position].iter().map(|top| Feature::Ratio(*top, *bottom)));
+            let are_alike = |top: &&usize| {
+                ALIKE.contains(&(values(**top).map(f64::abs).sum::<f64>() / values(*bottom).sum::<f64>()))
+            };
+            features.extend(amounts[..position].iter().filter(are_alike).map(|top| Feature::Ratio(*top, *bottom)));
         }
         features
     }

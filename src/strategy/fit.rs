@@ -46,10 +46,16 @@ pub struct Split {
     gain: f64,
 }
 
+struct Branch {
+    /// What he does here while it is a leaf.
+    answer: Vec<u16>,
+    /// If it was split: how many leaves the tree had then, the test, and the first of its two branches.
+    fork: Option<(usize, Test, usize)>,
+}
+
 /// A tree, and every smaller one on the way to it.
 pub struct Growth {
-    /// Each branch's answer as a leaf and, if it was split, as which split, by which test, and into which branches.
-    branches: Vec<(Vec<u16>, Option<(usize, Test, usize)>)>,
+    branches: Vec<Branch>,
     /// The loss with one leaf, with two, and so on.
     pub losses: Vec<f64>,
 }
@@ -61,10 +67,10 @@ impl Growth {
 
     fn branch(&self, index: usize, leaves: usize) -> Tree {
         match &self.branches[index] {
-            (_, Some((nth, test, first))) if *nth < leaves => {
+            Branch { fork: Some((nth, test, first)), .. } if *nth < leaves => {
                 Tree::fork(*test, self.branch(*first, leaves), self.branch(first + 1, leaves))
             }
-            (answer, _) => Tree::Leaf(answer.clone()),
+            Branch { answer, .. } => Tree::Leaf(answer.clone()),
         }
     }
 }
@@ -258,7 +264,7 @@ impl<'e> Fitter<'e> {
                     .flatten();
                 queue.extend(split.as_ref().map(|split| (split.gain.to_bits(), std::cmp::Reverse(leaves.len()))));
                 leaves.push(split.map(|split| (split.test, members, own_loss)));
-                growth.branches.push((answer, None));
+                growth.branches.push(Branch { answer, fork: None });
                 loss += own_loss;
             }
             growth.losses.push(loss);
@@ -268,7 +274,7 @@ impl<'e> Fitter<'e> {
             else {
                 return growth;
             };
-            growth.branches[index].1 = Some((growth.losses.len(), test, leaves.len()));
+            growth.branches[index].fork = Some((growth.losses.len(), test, leaves.len()));
             (new, loss) = (self.parted(&members, test).into(), loss - own_loss);
         }
     }

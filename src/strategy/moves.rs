@@ -8,6 +8,8 @@ use rustc_hash::{FxHashSet, FxHasher};
 use super::fit::{Criterion, Fitter};
 use super::{Examples, Feature, Test, Tree};
 use crate::compile::Site;
+use crate::lang::Formula;
+use crate::lang::ast::{ExprKind, Operator};
 use crate::program::luck;
 use crate::scenario::Choice;
 
@@ -22,6 +24,8 @@ const FEW_OPTIONS: usize = 8;
 /// So many trees that the examples suggest are raced, and so many more that are drawn blind.
 const MOST_SUGGESTED: usize = 96;
 const BLIND: usize = 96;
+/// How far below a mark he may give up, in times its size.
+const LOSSES_TO_CUT: [f64; 2] = [4.0, 30.0];
 /// Trees count as the same if they act alike on so many examples.
 const WITNESSES: usize = 4_096;
 
@@ -47,7 +51,8 @@ fn other_answers(site: &Site, wishes: &[u16]) -> Vec<Vec<u16>> {
 fn completed(site: &Site, wishes: &[u16]) -> Vec<u16> {
     let retire = site.answers.len() as u16 - 1;
     if site.choice != Choice::Menu {
-        return wishes.iter().take(1).copied().collect();
+        let spelled_out = |wish: &u16| site.ordinary.filter(|_| *wish > retire).unwrap_or(*wish);
+        return wishes.iter().take(1).map(spelled_out).collect();
     }
     let mut all: Vec<u16> = wishes.iter().copied().filter(|wish| *wish <= retire).collect();
     all.extend((0..=retire).filter(|option| !wishes.contains(option)));
@@ -68,6 +73,38 @@ pub fn constants(site: &Site) -> Vec<Tree> {
     answers.sort();
     answers.dedup();
     answers.into_iter().map(Tree::Leaf).collect()
+}
+
+/// Where the goal is to reach a mark, as in `purse >= 100`, the trees that do one thing short of it and another from there on.
+/// Until some career gets there, nothing else shows the way.
+pub fn around_the_mark(site: &Site, goal: &Formula) -> Vec<Tree> {
+    let ExprKind::Chain(left, rest) = &goal.expr.kind else { return Vec::new() };
+    let fact =
+        site.facts.iter().position(|fact| fact.name == goal.place.source.slice(left.span).trim_start_matches("final."));
+    let (Some(fact), [(operator, mark)]) = (fact, &rest[..]) else { return Vec::new() };
+    let threshold = match (operator, mark.plain_number()) {
+        (Operator::Less | Operator::AtLeast, Some((mark, _))) => mark,
+        (Operator::Greater | Operator::AtMost, Some((mark, _))) => mark + 1e-3,
+        _ => return Vec::new(),
+    };
+    let (test, answers) = (Test { feature: Feature::Fact(fact), threshold }, constants(site));
+    let last = Tree::Leaf(vec![site.answers.len() as u16 - 1]);
+    let both_ways = |answer: &Tree| {
+        [Tree::fork(test, answer.clone(), last.clone()), Tree::fork(test, last.clone(), answer.clone())]
+    };
+    // One who never cuts his losses may never end.
+    let cutting_losses = |answer: &Tree| {
+        LOSSES_TO_CUT.map(|times| {
+            let floor = Test { threshold: threshold - times * threshold.abs().max(1.0), ..test };
+            Tree::fork(test, Tree::fork(floor, last.clone(), answer.clone()), last.clone())
+        })
+    };
+    answers
+        .iter()
+        .take(MOST_SUGGESTED / 4)
+        .flat_map(|answer| [both_ways(answer), cutting_losses(answer)])
+        .flatten()
+        .collect()
 }
 
 impl<'m> Moves<'m> {
@@ -249,13 +286,18 @@ impl<'m> Moves<'m> {
     }
 }
 
-/// This tree with a test less, or ordinary play.
-pub fn simpler(site: &Site, tree: &Tree) -> Vec<Tree> {
-    let mut trees = Vec::from_iter(Some(Tree::ordinary(site)).filter(|ordinary| ordinary != tree));
+/// This tree with a test less, in each way that it can be.
+pub fn collapsed(tree: &Tree) -> Vec<Tree> {
+    let mut trees = Vec::new();
     for (path, branch) in tree.branches() {
         if let Tree::Fork(_, branches) = branch {
             trees.extend(branches.iter().map(|other| tree.with(&path, other.clone())));
         }
     }
     trees
+}
+
+/// The same, or ordinary play.
+pub fn simpler(site: &Site, tree: &Tree) -> Vec<Tree> {
+    Some(Tree::ordinary(site)).filter(|ordinary| ordinary != tree).into_iter().chain(collapsed(tree)).collect()
 }

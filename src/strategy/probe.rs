@@ -31,7 +31,7 @@ impl Track<'_> {
     /// The examples have one option more than the site, for ordinary play.
     pub fn probe(&self, play: &Play, site: &Site, round: usize, wanders: bool, luck: Luck) -> Result<Examples> {
         let mut examples = Examples::new(site, site.answers.len() + 1);
-        let probing = Probing::of(&self.playing(play)?)?;
+        let probing = Probing::of(&self.problem.playing(play)?)?;
         let Some(number) = probing.0.sites.iter().position(|own| own.choice == site.choice) else {
             return Ok(examples);
         };

@@ -24,7 +24,7 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(scenario: &Scenario, goal: &Goal) -> Result<Self> {
-        let mut scenario = Scenario { play: Default::default(), ..scenario.clone() };
+        let mut scenario = Scenario { play: Default::default(), goal: Some(goal.metric.clone()), ..scenario.clone() };
         goal.add_to(&mut scenario)?;
         let lowered = lower(&scenario, Purpose::Play)?;
         let metric = goal.metric_in(&lowered.layout)?.clone();

@@ -30,8 +30,8 @@ const NARROWING: usize = 4;
 const CLEARLY: f64 = 3.0;
 /// With a lead of this many, the race is over.
 const DECISIVELY: f64 = 8.0;
-/// A play is given up as endless at so many times the rounds of an ordinary career, but not before the second figure.
-const PATIENCE: (u64, u64) = (50, 5_000);
+/// A play is given up as endless at so many times the rounds of the one to beat, but not before the second figure.
+const PATIENCE: (u64, u64) = (8, 20_000);
 
 /// The values of some outputs, career by career.
 pub type Columns = Vec<Vec<f64>>;
@@ -42,7 +42,6 @@ pub struct Track<'t> {
     /// The careers of the first heat, and of all together.
     pub first_careers: u64,
     pub most_careers: u64,
-    max_rounds: u64,
     objective: Objective,
     /// The instructions of one career, and of all that have been run.
     career_work: u64,
@@ -96,12 +95,12 @@ impl<'t> Track<'t> {
             progress,
             first_careers: 0,
             most_careers: 0,
-            max_rounds: problem.scenario.max_rounds,
+
             objective,
             career_work: 0,
             work: AtomicU64::new(0),
         };
-        let (program, mut instructions) = (track.program(&track.playing(play)?)?, Instructions::default());
+        let (program, mut instructions) = (track.program(&problem.playing(play)?)?, Instructions::default());
         let single = Single::new(&program, track.luck("sizing"));
         (1..=16).try_for_each(|career| single.career(career, &mut instructions).map(drop))?;
         let each = instructions.0 as f64 / 16.0 + 20.0;
@@ -109,8 +108,8 @@ impl<'t> Track<'t> {
         let most = (8 * problem.scenario.careers).clamp(MOST_CAREERS.start, MOST_CAREERS.end);
         track.most_careers = ((WORK.end / each) as u64).clamp(MOST_CAREERS.start, most);
         track.first_careers = ((WORK.start / each) as u64).clamp(FEWEST_CAREERS.start, FEWEST_CAREERS.end);
-        // A round takes several instructions, so this is on the safe side.
-        track.max_rounds = track.max_rounds.min((PATIENCE.0 * each as u64 / 10).max(PATIENCE.1));
+        // A few careers that never end are enough to spoil a start.
+        track.run(&program, track.luck("sizing"), 0..track.most_careers)?;
         Ok(track)
     }
 
@@ -123,10 +122,6 @@ impl<'t> Track<'t> {
         Luck::new(self.problem.scenario.seed).of_part("search").of_part(part)
     }
 
-    pub fn playing(&self, play: &Play) -> Result<Scenario> {
-        Ok(Scenario { max_rounds: self.max_rounds, ..self.problem.playing(play)? })
-    }
-
     fn program(&self, played: &Scenario) -> Result<Program> {
         let lowered = lower(played, Purpose::Sample)?;
         let outputs = self.problem.goal.objective(&lowered.layout)?.outputs();
@@ -134,22 +129,28 @@ impl<'t> Track<'t> {
     }
 
     pub fn run(&self, program: &Program, luck: Luck, careers: Range<u64>) -> Result<Columns> {
+        Ok(self.run_timed(program, luck, careers)?.0)
+    }
+
+    /// Also returns the most rounds that a batch took.
+    fn run_timed(&self, program: &Program, luck: Luck, careers: Range<u64>) -> Result<(Columns, u64)> {
         self.work.fetch_add(WORK_FOR_A_RUN + self.career_work * (careers.end - careers.start), Relaxed);
         let batch = Batch::new(program, luck, Vectors::chosen()?);
         // One career finds a play that never ends much sooner than a whole batch does.
         batch.single().career(careers.start + 1, &mut ())?;
         let (lanes, mut columns) = (batch.lanes(), vec![Vec::new(); program.outputs.len()]);
-        let mut runner = batch.runner(lanes);
+        let (mut runner, mut rounds) = (batch.runner(lanes), 0);
         for before in careers.clone().step_by(lanes) {
             self.progress.proceed()?;
             let count = lanes.min((careers.end - before) as usize);
             let finished = runner.run(before + 1, count, self.progress)?;
+            rounds = rounds.max(finished.rounds());
             for (output, column) in columns.iter_mut().enumerate() {
                 let values = finished.output(output);
                 column.extend((0..count).map(|lane| values.at(lane)));
             }
         }
-        Ok(columns)
+        Ok((columns, rounds))
     }
 
     /// The ratio that these careers come to, or 0 if the goal is none.
@@ -185,7 +186,7 @@ impl<'t> Track<'t> {
         let runner = |number, play| -> Result<Runner> {
             Ok(Runner {
                 number,
-                program: self.program(&self.playing(play)?)?,
+                program: self.program(&self.problem.playing(play)?)?,
                 columns: vec![Vec::new(); 2],
                 gain: Estimate::exact(0.0),
             })
@@ -195,13 +196,16 @@ impl<'t> Track<'t> {
             plays.par_iter().enumerate().filter_map(|(number, play)| runner(number, play).ok()).collect();
         let (mut careers, mut also_ran) = (0..self.first_careers, Vec::new());
         while !field.is_empty() && !careers.is_empty() {
-            let everyone =
-                field.par_iter().chain([&base]).map(|runner| self.run(&runner.program, luck, careers.clone()));
-            let mut results: Vec<Result<Columns>> = everyone.collect();
             let extend = |runner: &mut Runner, more: Columns| {
                 runner.columns.iter_mut().zip(more).for_each(|(column, more)| column.extend(more))
             };
-            results.pop().transpose()?.into_iter().for_each(|more| extend(&mut base, more));
+            let (more, rounds) = self.run_timed(&base.program, luck, careers.clone())?;
+            extend(&mut base, more);
+            let run = |runner: &mut Runner| {
+                runner.program.max_rounds = (PATIENCE.0 * rounds).max(PATIENCE.1).min(base.program.max_rounds);
+                self.run(&runner.program, luck, careers.clone())
+            };
+            let results: Vec<Result<Columns>> = field.par_iter_mut().map(run).collect();
             let mut finishers = Vec::new();
             for (mut runner, result) in field.into_iter().zip(results) {
                 match result {
@@ -210,7 +214,7 @@ impl<'t> Track<'t> {
                         finishers.push(Runner { gain: self.gain(&runner.columns, &base.columns), ..runner });
                     }
                     Err(error) if error.kind() == ErrorKind::Runaway => {
-                        halt_at_a_pump(self.problem, &self.playing(&plays[runner.number])?)?
+                        halt_at_a_pump(self.problem, &self.problem.playing(&plays[runner.number])?)?
                     }
                     Err(error) if error.is_local() => {}
                     Err(error) => return Err(error.into()),

@@ -1,7 +1,7 @@
 //! Best play by sampling. One choice at a time, it learns what the options are worth, races the trees that this suggests,
 //! and keeps one that is clearly better. A tree can only test what he knows.
 
-use super::moves::{Moves, constants, simpler};
+use super::moves::{Moves, around_the_mark, constants, simpler};
 use super::race::{Halt, Track, halt_at_a_pump, is_clear};
 use super::{Examples, Found, Play, Problem, Pump, Tree};
 use crate::engine::Progress;
@@ -93,6 +93,10 @@ impl<'s> Search<'s> {
         let moves = Moves::new(&self.track.problem.sites()[site], &examples);
         let lot = self.track.luck("moves").career(self.races as u64);
         let (mut trees, mut has_gained) = (moves.neighbours(&self.play[site], lot), false);
+        let problem = self.track.problem;
+        if let Some(goal) = problem.scenario.formula_named(&problem.goal.metric).filter(|_| round == 0) {
+            trees.extend(around_the_mark(&problem.sites()[site], goal));
+        }
         for _ in 0..MOST_MERGES {
             let (mut finishers, price, leaves) =
                 (self.race(site, trees, 0.0)?, self.price_of_a_leaf(), self.play[site].leaves() as f64);

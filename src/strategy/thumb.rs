@@ -1,6 +1,7 @@
 //! From an exact policy to trees: the smallest that lose nothing, or else a rule of thumb and what it loses.
 
 use super::fit::{Criterion, Fitter};
+use super::moves::{collapsed, constants};
 use super::{Examples, Play, Problem, Solved, Tree, is_same};
 use crate::compile::Site;
 use crate::engine::Progress;
@@ -17,6 +18,10 @@ const MOST_SAVED: usize = 12_000;
 /// A larger policy is judged by a sample of this many situations.
 const SAMPLE: usize = 6_000;
 const MOST_THRESHOLDS: usize = 8_192;
+/// Nothing is said of a situation that comes up less often than this in a career.
+const NEGLIGIBLE: f64 = 1e-12;
+/// In all the trials of shorter trees together.
+const MOST_SITUATIONS_TRIED: usize = 3_000_000;
 
 /// A play that can be put in words.
 pub struct Told {
@@ -81,7 +86,7 @@ impl Solved {
     fn typical(&self, visits: &[f64], site: usize, may_sample: bool) -> Vec<(Node, f64)> {
         let all = (0..).zip(visits.iter().copied());
         let nodes: Vec<(Node, f64)> =
-            all.filter(|(node, times)| *times > 0.0 && self.graph.site(*node) == Some(site)).collect();
+            all.filter(|(node, times)| *times > NEGLIGIBLE && self.graph.site(*node) == Some(site)).collect();
         let visited = || nodes.iter().copied();
         if nodes.len() <= SAMPLE || !may_sample {
             return nodes;
@@ -117,6 +122,36 @@ impl Solved {
             // What takes many words for a sample takes more for the whole.
             stride => fit(stride).and_then(|_| fit(1)),
         }
+    }
+
+    /// Takes out each test that the goal does not miss, for as long as trying is quick. A fit cannot see that a test guards only
+    /// a way that he never takes, or a situation too rare to matter.
+    fn shortened(&self, sites: &[Site], mut play: Play, progress: &Progress) -> Result<Play> {
+        let mut trials = MOST_SITUATIONS_TRIED / (self.graph.situations() + 200);
+        for (index, site) in sites.iter().enumerate() {
+            let plain = site.ordinary.into_iter().map(|option| Tree::Leaf(vec![option]));
+            let mut waiting: Vec<Tree> =
+                plain.chain(constants(site).into_iter().take(MOST_IN_WORDS)).chain(collapsed(&play[index])).collect();
+            waiting.retain(|tree| {
+                tree.leaves() < play[index].leaves()
+                    || site.ordinary.is_some_and(|option| *tree == Tree::Leaf(vec![option]))
+            });
+            waiting.retain(|tree| *tree != Tree::ordinary(site) && play[index] != Tree::ordinary(site));
+            waiting.reverse();
+            while let Some(tree) = waiting.pop().filter(|_| trials > 0) {
+                trials -= 1;
+                let before = std::mem::replace(&mut play[index], tree);
+                let value = self
+                    .visits_under(&play, progress)?
+                    .and_then(|visits| self.objective.value(&self.graph.means(&visits)));
+                if value.is_some_and(|value| is_same(value, self.value())) {
+                    waiting = collapsed(&play[index]);
+                } else {
+                    play[index] = before;
+                }
+            }
+        }
+        Ok(play)
     }
 
     /// Where none of his wishes is open, he takes the last option, which is to retire.
@@ -167,6 +202,9 @@ fn tell_by(problem: &Problem, solved: &Solved, standard: Standard, progress: &Pr
         told.is_thumb.push(short.is_none());
         told.play.push(short.unwrap_or_else(|| rule_of_thumb(site.1, &examples)));
         told.examples.push(examples);
+    }
+    if !told.is_thumb.contains(&true) {
+        told.play = solved.shortened(problem.sites(), told.play, progress)?;
     }
     // Where options tie, a tree may lead him elsewhere than the policy did.
     let visits = solved.visits_under(&told.play, progress)?;

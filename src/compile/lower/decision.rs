@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::call::Layer;
+use super::outputs::PROFIT;
 use super::value::{Type, Value};
 use super::variable::Variable;
 use super::{Inlining, Lowerer};
 use crate::compile::{Answer, Fact, Knowledge, ORDINARY, Purpose, Shown, Site};
 use crate::error::{Result, Span};
 use crate::lang::ast::{AcceptsKind, Kind};
-use crate::lang::{Formula, ItemId, Library, Symbol};
+use crate::lang::{Formula, ItemId, Library, Scope, Symbol};
 use crate::program::{Op, Operand, Stmt, Var, luck, walk_mut};
 use crate::scenario::Choice;
 use crate::text::literal;
@@ -108,7 +109,10 @@ impl<'s> Lowerer<'s> {
             return Ok(usual);
         }
         let (answers, values, kind) = self.answers(&options);
-        let picked = self.choose(choice, answers, vec![Operand::ONE; values.len()], &known, span)?;
+        let fixed =
+            values.iter().position(|value| ordinary.parts() == [Operand::Const(*value)]).map(|option| option as u16);
+        let site = Site { choice, answers, facts: Vec::new(), ordinary: fixed };
+        let picked = self.choose(site, vec![Operand::ONE; values.len()], &known, span)?;
         let value = self.code.element(&values, picked);
         Ok(Value::One(self.overruling(picked, values.len(), [usual.parts()[0], ordinary.parts()[0], value]), kind))
     }
@@ -188,16 +192,15 @@ impl<'s> Lowerer<'s> {
         (values.iter().map(answer).collect(), values, kind)
     }
 
-    /// Emits the choice, and returns the number of the option that is picked.
+    /// Emits the choice, with whether each option is open in `values`, and returns the number of the option that is picked.
     pub fn choose(
         &mut self,
-        choice: Choice,
-        answers: Vec<Answer>,
+        mut site: Site,
         mut values: Vec<Operand>,
         known: &[(&str, Value)],
         span: Span,
     ) -> Result<Operand> {
-        let (options, mut facts) = (answers.len() as u32, Vec::new());
+        let options = site.answers.len() as u32;
         for (name, value) in known {
             let parts = match value {
                 Value::One(operand, kind) => vec![((*name).to_owned(), *operand, kind)],
@@ -208,15 +211,17 @@ impl<'s> Lowerer<'s> {
                 _ => Vec::new(),
             };
             for (name, operand, kind) in parts {
-                facts.push(Fact { name, shown: kind.shown(), knowledge: Knowledge::Given });
+                site.facts.push(Fact { name, shown: kind.shown(), knowledge: Knowledge::Given });
                 values.push(operand);
             }
         }
         let sites = &mut self.choices.sites;
-        let site = sites.iter().position(|site| site.choice == choice).unwrap_or(sites.len());
-        match sites.get(site) {
-            None => sites.push(Site { choice, answers, facts }),
-            Some(earlier) if (earlier.facts.len(), earlier.answers.len()) == (facts.len(), answers.len()) => {}
+        let number = sites.iter().position(|earlier| earlier.choice == site.choice).unwrap_or(sites.len());
+        match sites.get_mut(number) {
+            None => sites.push(site),
+            Some(earlier) if (earlier.facts.len(), earlier.answers.len()) == (site.facts.len(), site.answers.len()) => {
+                earlier.ordinary = earlier.ordinary.filter(|_| earlier.ordinary == site.ordinary);
+            }
             Some(_) => {
                 return Err(
                     self.error(span, "one step gives this decision lists of different lengths, or different choices")
@@ -224,7 +229,7 @@ impl<'s> Lowerer<'s> {
             }
         }
         let to = self.code.var();
-        self.code.emit(Stmt::Choose { to, site: site as u32, options, values });
+        self.code.emit(Stmt::Choose { to, site: number as u32, options, values });
         Ok(to.into())
     }
 
@@ -240,6 +245,13 @@ impl<'s> Lowerer<'s> {
                 let fact = Fact { name: library.shortest_name(item), shown: kind.shown(), knowledge };
                 known.push((fact, library.qualified(item), *var));
             }
+        }
+        if self.earns && matches!(library.find(Scope::All { first: None }, None, PROFIT), Ok(None)) {
+            known.push((
+                Fact { name: PROFIT.into(), shown: Shown::Number, knowledge: Knowledge::Ledger },
+                PROFIT.into(),
+                self.profit,
+            ));
         }
         for (name, var) in &self.choices.counts {
             if known.iter().all(|(fact, ..)| fact.name != *name) {

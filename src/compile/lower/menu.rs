@@ -5,11 +5,11 @@
 use super::Lowerer;
 use super::value::{Join, Value};
 use crate::compile::layout::UNABLE;
-use crate::compile::{Answer, ORDINARY, RETIRE};
+use crate::compile::{Answer, ORDINARY, RETIRE, Site};
 use crate::error::{Place, Result};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, Scope, is_name};
-use crate::program::{Label, Op, Operand, Var};
+use crate::program::{Fault, FaultKind, Label, Op, Operand, Steps, Var};
 use crate::scenario::{Choice, Step};
 
 /// One step of the menu.
@@ -70,8 +70,8 @@ impl<'s> Lowerer<'s> {
                 for (name, count, limit) in limits {
                     let is_met = this.code.op(Op::AtMost, &[limit.into(), count.into()]);
                     this.code.exit_if(is_met, off);
-                    if is_name(&step.label) {
-                        this.choices.counts.push((format!("{}.{name}", step.label), count));
+                    if is_name(&step.name_in_formulas()) {
+                        this.choices.counts.push((format!("{}.{name}", step.name_in_formulas()), count));
                     }
                 }
                 this.skip_unless_wanted(step, off)?;
@@ -103,8 +103,8 @@ impl<'s> Lowerer<'s> {
         };
         let answers =
             dishes.iter().map(answer).chain([Answer { formula: RETIRE.into(), words: RETIRE.into() }]).collect();
-        let picked =
-            self.choose(Choice::Menu, answers, [open, &[Operand::ONE]].concat(), &[], dishes[0].step.place.span)?;
+        let site = Site { choice: Choice::Menu, answers, facts: Vec::new(), ordinary: None };
+        let picked = self.choose(site, [open, &[Operand::ONE]].concat(), &[], dishes[0].step.place.span)?;
         let numbers: Vec<f64> = dishes.iter().map(Dish::number).chain([0.0]).collect();
         let number = self.code.element(&numbers, picked);
         Ok(self.overruling(picked, numbers.len(), [usual, ordinary, number]))
@@ -155,9 +155,19 @@ impl<'s> Lowerer<'s> {
         let mut pick = Operand::ZERO;
         for (position, wish) in wishes.into_iter().enumerate().rev() {
             let retires = self.code.not(wish);
+            let is_listed = self.code.op(Op::Less, &[(position as f64).into(), count]);
+            let numbers = dishes.iter().map(|dish| (dish.number(), dish.number(), 1.0));
+            let exists =
+                self.code.look_up(Steps::from_rows(std::iter::once((0.0, 0.0, 1.0)).chain(numbers), 0.0), wish);
+            let holds = self.code.op(Op::AtMost, &[is_listed, exists]);
+            let message = "the menu has no step number {}";
+            self.demand(holds, wish, || Fault {
+                place: formula.place.clone(),
+                message: message.into(),
+                kind: FaultKind::Mistake,
+            })?;
             let entries = dishes.iter().map(Dish::number).zip(open.iter().copied());
             let is_open = self.code.pick(wish, std::iter::once((0.0, retires)).chain(entries));
-            let is_listed = self.code.op(Op::Less, &[(position as f64).into(), count]);
             let fits = self.code.op(Op::Min, &[is_open, is_listed]);
             pick = self.code.op(Op::Select, &[fits, wish, pick]);
         }

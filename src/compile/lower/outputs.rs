@@ -6,13 +6,15 @@ use super::Lowerer;
 use super::value::{Type, Value};
 use super::variable::Variable;
 use crate::compile::layout::UNABLE;
-use crate::compile::{Layout, Limits, OutcomeLayout, Ratio, Reported, StepLayout};
+use crate::compile::{Layout, Limits, OutcomeLayout, Purpose, Ratio, Reported, StepLayout};
 use crate::error::Result;
 use crate::lang::ast::{self, Reference, Role};
 use crate::lang::{ItemId, Library};
 use crate::metric::{Account, Good, Key, Kind, Metric, Unit};
 use crate::program::{Op, Operand};
+use crate::scenario::Step;
 
+pub const PROFIT: &str = "profit";
 const TRIES: &str = "tries";
 const RATE: &str = "_rate";
 const PER_SUCCESS: &str = "_per_success";
@@ -25,9 +27,19 @@ impl<'s> Lowerer<'s> {
     /// `ring.made`, `ring.tries`, `ring.gold`, `final.level` or `profit`, in a scenario's formula.
     pub fn result_named(&mut self, reference: &Reference) -> Result<Option<Value>> {
         let name = reference.name.as_str();
-        let step = self.scenario.plan.iter().position(|step| Some(&step.label) == reference.qualifier.as_ref());
+        let spelled = |spelling: fn(&Step) -> String| {
+            self.scenario.plan.iter().position(|step| Some(spelling(step)) == reference.qualifier)
+        };
+        let step = reference
+            .qualifier
+            .as_ref()
+            .and_then(|_| spelled(|step| step.label.clone()).or_else(|| spelled(Step::name_in_formulas)));
         let var = match (reference.qualifier.as_deref(), step) {
-            (None, _) if name == "profit" && self.find(reference, |_| true)?.is_none() => {
+            (None, _) if name == PROFIT && self.find(reference, |_| true)?.is_none() => {
+                // One total makes far fewer situations than the two that it comes from.
+                if self.purpose == Purpose::Play {
+                    return Ok(Some(Value::number(self.code.read(self.profit))));
+                }
                 let totals = [Library::TAKINGS, Library::MONEY].map(|ledger| self.ledger(ledger).into());
                 return Ok(Some(Value::number(self.code.op(Op::Sub, &totals))));
             }
@@ -107,7 +119,10 @@ impl<'s> Lowerer<'s> {
         }
         let mut asked = Vec::new();
         for ask in &scenario.asks {
-            asked.push((ask.text(), self.formula(ask, None, ask.text(), |this| this.truth(&ask.expr))?));
+            asked.push((
+                ask.text(),
+                self.formula(ask, None, ask.text(), |this| this.reported_as(ask.text(), |this| this.truth(&ask.expr)))?,
+            ));
         }
         self.report_ledgers(&mut layout);
         for index in 0..self.steps.len() {
@@ -123,10 +138,23 @@ impl<'s> Lowerer<'s> {
                 None,
             );
         }
-        scenario.metrics.iter().try_for_each(|metric| self.report_metric(&mut layout, metric))?;
+        scenario
+            .metrics
+            .iter()
+            .try_for_each(|metric| self.reported_as(&metric.name, |this| this.report_metric(&mut layout, metric)))?;
         (0..self.steps.len()).try_for_each(|step| self.check_mentions(step))?;
         layout.limits = self.limits();
         Ok(layout)
+    }
+
+    /// Asking for a row must not tell him the counts in it, unless it is his goal.
+    fn reported_as<T>(&mut self, name: &str, report: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let known = self.choices.counts.len();
+        let reported = report(self);
+        if self.scenario.goal.as_deref() != Some(name) {
+            self.choices.counts.truncate(known);
+        }
+        reported
     }
 
     fn limits(&mut self) -> Limits {
@@ -172,12 +200,8 @@ impl<'s> Lowerer<'s> {
         if self.earns {
             let earned = self.ledger(Library::TAKINGS).into();
             let profit = if self.sums_at_end() { self.code.op(Op::Sub, &[earned, spent]) } else { self.profit.into() };
-            let metric = Metric {
-                name: "profit".into(),
-                key: Key::PROFIT,
-                unit: self.unit_of(Library::MONEY),
-                good: Good::More,
-            };
+            let metric =
+                Metric { name: PROFIT.into(), key: Key::PROFIT, unit: self.unit_of(Library::MONEY), good: Good::More };
             self.report(layout, metric, profit, None);
         }
     }

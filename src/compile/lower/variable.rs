@@ -193,7 +193,7 @@ impl<'s> Lowerer<'s> {
         let names: Vec<String> = if reference.qualifier.is_some() {
             items
                 .map(|item| self.library.qualified(item))
-                .chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.label)))
+                .chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.name_in_formulas())))
                 .collect()
         } else {
             let words = frame.locals.iter().map(|(name, _)| name).chain(BUILTINS).chain(["unlimited", "true", "false"]);
@@ -322,7 +322,9 @@ impl<'s> Lowerer<'s> {
         if self.attempt.is_none() { self.booked_by_year(add) } else { add(self) }?;
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
-        if !self.sums_at_end() && self.purpose != Purpose::Yearly && matches!(item, Library::MONEY | Library::TAKINGS) {
+        if matches!(self.purpose, Purpose::Solve | Purpose::Play | Purpose::Probe)
+            && matches!(item, Library::MONEY | Library::TAKINGS)
+        {
             let gain = if item == Library::MONEY { self.code.op(Op::Sub, &[Operand::ZERO, amount]) } else { amount };
             self.code.add(self.profit, gain);
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Effort, MAX_STATES, Odds, key};
+use super::{Effort, MAX_STATES, Odds, key, unless_cancelled};
 
 /// What one transition does to one total.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -250,7 +250,7 @@ impl Distributions {
             (is_complete || points.iter().flatten().any(is_likely)).then_some(extreme + 0.0)
         };
         Odds {
-            mean: moments.origin + moments.offset,
+            mean: unless_cancelled(moments.origin + moments.offset, moments.magnitude / probability),
             std_dev: Some((moments.squares / probability).sqrt()).filter(|std_dev| std_dev.is_finite()),
             magnitude: moments.magnitude / probability,
             min: bound(moments.min).or((moments.min >= 0.0 && points.is_none()).then_some(moments.min)),

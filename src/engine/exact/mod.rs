@@ -164,3 +164,8 @@ pub(super) fn key(value: f64) -> u64 {
         _ => (value + 0.0).to_bits(),
     }
 }
+
+/// 0 for a sum that is only the rounding of parts of this size.
+pub(super) fn unless_cancelled(sum: f64, size: f64) -> f64 {
+    if sum.abs() <= 1e-14 * size && size.is_finite() { 0.0 } else { sum }
+}

@@ -5,7 +5,7 @@ use super::graph::{Action, Graph, Source, View};
 use super::interner::Interner;
 use super::rolls::{Case, Roll};
 use super::{Budget, Prepared, too_big};
-use crate::engine::exact::key;
+use crate::engine::exact::{key, unless_cancelled};
 use crate::engine::flat::{Failure, Flat, Instruction, Register, Stop};
 use crate::error::{Error, Result};
 use crate::program::FaultKind;
@@ -84,8 +84,8 @@ pub struct Follower<'p> {
     pub cores: Interner,
     delays: Interner,
     pub draft: Draft,
-    /// What the move at hand adds to each total on average, and those that it has touched.
-    added: Vec<f64>,
+    /// What the move at hand adds to each total on average, with the size of the parts; and the totals that it has touched.
+    added: Vec<(f64, f64)>,
     touched: Vec<u32>,
     day: f64,
     sighting: Sighting,
@@ -125,7 +125,7 @@ impl<'p> Follower<'p> {
             cores: Interner::new(key),
             delays: Interner::new(key),
             draft: Draft::default(),
-            added: vec![0.0; flat.outputs.len() + 1],
+            added: vec![(0.0, 0.0); flat.outputs.len() + 1],
             touched: Vec::new(),
             day: 0.0,
             sighting: Sighting::of(0.0),
@@ -201,7 +201,9 @@ impl<'p> Follower<'p> {
         let Draft { actions, chances, effects, .. } = &mut self.draft;
         let (first_edge, first_effect) = actions.last().map_or((0, 0), |last| (last.chances.end, last.effects.end));
         let added = self.touched.drain(..).map(|total| (total, std::mem::take(&mut self.added[total as usize])));
-        effects.extend(added.filter(|(_, amount)| *amount != 0.0));
+        effects.extend(
+            added.map(|(total, (sum, size))| (total, unless_cancelled(sum, size))).filter(|(_, amount)| *amount != 0.0),
+        );
         actions.push(Action {
             option,
             first_edge,
@@ -260,7 +262,8 @@ impl<'p> Follower<'p> {
                 self.sighting.note(self.uses[at], *value);
                 if let total @ 1.. = self.total_of[to] {
                     self.touched.push(total);
-                    self.added[total as usize] += path.chance * std::mem::take(value);
+                    let ((sum, size), amount) = (&mut self.added[total as usize], path.chance * std::mem::take(value));
+                    (*sum, *size) = (*sum + amount, *size + amount.abs());
                 }
             });
             self.budget.spend(WORK_FOR_AN_INSTRUCTION * instructions)?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::components::Components;
 use super::interner::Interner;
+use crate::engine::exact::unless_cancelled;
 
 /// A situation: the player is about to choose, or a die to be rolled.
 pub type Node = u32;
@@ -173,12 +174,14 @@ impl Graph {
 
     /// Each of the program's outputs, if each action is taken so often.
     pub(super) fn outputs(&self, taken: impl IntoIterator<Item = (usize, f64)>) -> Vec<f64> {
-        let mut sums = vec![0.0; self.totals.len() + 1];
+        // Each total, and the sum of the sizes of its parts.
+        let mut sums = vec![(0.0, 0.0); self.totals.len() + 1];
         for (action, times) in taken.into_iter().filter(|(_, times)| *times > 0.0) {
-            self.effects[indices(&self.actions[action].effects)]
-                .iter()
-                .for_each(|(total, amount)| sums[*total as usize] += times * amount);
+            for (total, amount) in &self.effects[indices(&self.actions[action].effects)] {
+                let (sum, size) = &mut sums[*total as usize];
+                (*sum, *size) = (*sum + times * amount, *size + times * amount.abs());
+            }
         }
-        self.totals.iter().map(|total| sums[*total as usize]).collect()
+        self.totals.iter().map(|total| sums[*total as usize]).map(|(sum, size)| unless_cancelled(sum, size)).collect()
     }
 }

@@ -105,5 +105,5 @@ fn too_big(cause: &str) -> Error {
 }
 
 fn too_many_situations() -> Error {
-    too_big("he can come to too many situations")
+    too_big("he can come to too many situations").hint("a total that the rules or the goal test has a situation for each of its values; a `stop`, a `deadline` or rounder amounts leave fewer")
 }

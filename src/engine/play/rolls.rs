@@ -80,15 +80,17 @@ impl Roll {
             return Ok([(0.0, 1.0 - chance), (1.0, chance)].into_iter().filter(|case| case.1 > 0.0).collect());
         };
         let key = [count, sides].map(f64::to_bits);
-        if !self.distributions.contains_key(&key) {
-            let totals = pool::distribution(modifiers, count as usize, sides as usize, DEPTH, budget.work.get() / 8)
-                .ok()
-                .filter(|totals| totals.results.len() <= MOST_RESULTS)
-                .ok_or_else(|| too_big("a roll has too many results"))?;
-            budget.spend(8 * totals.work + 16 * totals.results.len())?;
-            self.distributions.insert(key, totals.results.into_iter().filter(|case| case.1 > 0.0).collect());
+        if let Some(known) = self.distributions.get(&key) {
+            return Ok(Rc::clone(known));
         }
-        Ok(Rc::clone(&self.distributions[&key]))
+        let totals = pool::distribution(modifiers, count as usize, sides as usize, DEPTH, budget.work.get() / 8)
+            .ok()
+            .filter(|totals| totals.results.len() <= MOST_RESULTS)
+            .ok_or_else(|| too_big("a roll has too many results"))?;
+        budget.spend(8 * totals.work + 16 * totals.results.len())?;
+        Ok(Rc::clone(
+            self.distributions.entry(key).or_insert(totals.results.into_iter().filter(|case| case.1 > 0.0).collect()),
+        ))
     }
 
     /// Appends the cases. It leaves the registers changed, and `restore` puts back those of the state.

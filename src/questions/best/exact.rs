@@ -30,7 +30,7 @@ pub fn account(
     };
     let gain = |(choice, value): (Choice, f64)| {
         let usual = solved.ordinary.as_ref()?.value()?;
-        Some((choice, Estimate::exact(if is_same(value, usual) { 0.0 } else { value - usual })))
+        Some((choice, change(usual, value)))
     };
     let value = told.means.as_ref().and_then(|means| solved.objective.value(means));
     Ok(BestPlay {
@@ -83,7 +83,11 @@ fn next_best(
         let allowed = |site: usize, option| {
             problem.sites()[site].choice.anywhere() != choice || (option == held.option) != (choice == Choice::Menu)
         };
-        Ok(solved.value_if(&allowed, progress)?.map(|value| (held, Estimate::exact(value))))
+        Ok(solved.value_if(&allowed, progress)?.map(|value| (held, change(solved.value(), value))))
     };
     restrictions.into_par_iter().filter_map(|held| value(held).transpose()).collect()
+}
+
+fn change(from: f64, to: f64) -> Estimate {
+    Estimate::exact(if is_same(from, to) { 0.0 } else { to - from })
 }

@@ -3,6 +3,7 @@
 mod charts;
 mod exact;
 mod outcome;
+mod prose;
 mod report;
 mod sampled;
 mod study;

@@ -12,7 +12,7 @@ pub enum Outcome {
     Pump {
         pump: Pump,
         settings: String,
-        ordinary: Option<Summary>,
+        ordinary: Option<Box<Summary>>,
     },
 }
 
@@ -45,7 +45,7 @@ pub struct BestPlay {
     pub thumb: Option<Thumb>,
     /// How far the goal moves if he makes one choice well and the others as is ordinary.
     pub alone: Vec<(Choice, Estimate)>,
-    /// The goal's value if he is held to something else, the best first.
+    /// How far the goal moves if he is held to something else.
     pub next_best: Vec<(Restriction, Estimate)>,
     /// The settings in words, and the goal's value with each, the best first.
     pub settings: Vec<(String, Estimate)>,
@@ -89,7 +89,9 @@ pub fn restrictions(problem: &Problem, play: &Play, best: &Summary) -> Vec<Restr
         let (site, count) = (&problem.sites()[index], problem.sites()[index].answers.len() as u16);
         let is_his = |option: &u16| {
             let mut trees = problem.sites().iter().zip(play).filter(|(site, _)| site.choice.anywhere() == choice);
-            trees.all(|(_, tree)| *tree == Tree::Leaf(vec![*option]))
+            trees.all(|(site, tree)| {
+                *tree == Tree::Leaf(vec![*option]) || *tree == Tree::ordinary(site) && site.ordinary == Some(*option)
+            })
         };
         let is_used = |option: &u16| {
             let step = best.steps.iter().find(|step| *step.label == site.answers[usize::from(*option)].words);

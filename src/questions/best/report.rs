@@ -1,9 +1,9 @@
 //! The report of `best`: the answer and how to play, then what each choice is worth.
 
 use super::charts;
-use super::outcome::{BestPlay, Certainty, Outcome, Restriction};
+use super::outcome::{BestPlay, Certainty, Outcome};
 use super::study::{Approach, Study};
-use super::words::{Rule, Teller, in_a_sentence, question};
+use super::words::{Rule, in_a_sentence, question};
 use crate::compile::StepLayout;
 use crate::error::Note;
 use crate::metric::{Account, Key, Kind, Metric};
@@ -11,8 +11,8 @@ use crate::report::figures::{self, GAP, rough_percent};
 use crate::report::{Attachment, Block, Cell, Grid, Report, Table};
 use crate::scenario::{Choice, Method, Order};
 use crate::stats::{Estimate, Figure, Summary};
-use crate::strategy::{Pump, Tree, is_same};
-use crate::text::{capitalised, count, list, printable, significant};
+use crate::strategy::{Pump, is_same};
+use crate::text::{capitalised, printable, significant};
 
 pub const FILES: &[&str] = &["best.csv", "play.toml", "time", "play", "play-2", "play-3"];
 const PICTURES: usize = 3;
@@ -36,7 +36,7 @@ pub fn report(study: &Study, outcome: Outcome) -> Report {
                 .flat_map(|ordinary| &ordinary.figures)
                 .find(|figure| figure.metric.name == study.goal.metric);
             report.subtitle = goal;
-            report.tables.push(table(metric.map(|figure| &figure.metric.key), ordinary.as_ref(), None));
+            report.tables.push(table(metric.map(|figure| &figure.metric.key), ordinary.as_deref(), None));
             add_pump(&mut report, study, &pump, &settings);
         }
     }
@@ -82,146 +82,6 @@ fn table(goal: Option<&Key>, ordinary: Option<&Summary>, best: Option<&Summary>)
     Table::new("best", ["play", "metric", "mean", "std_error"]).with_rows(rows)
 }
 
-impl BestPlay {
-    fn value_in(&self, summary: &Summary) -> Option<Estimate> {
-        summary.estimate_or_zero(&self.problem.metric.key)
-    }
-
-    /// A value of the goal, to the digits that a player would say.
-    fn bare(&self, value: Estimate) -> String {
-        let digits = |value: f64| significant(value, self.digits());
-        match (self.problem.metric.is_share(), value.error) {
-            (true, Some(0.0)) => format!("{}%", digits(100.0 * value.mean)),
-            (true, _) => format!("{}%", figures::mean(value.scaled(100.0))),
-            (false, Some(0.0)) => digits(value.mean),
-            (false, _) => figures::mean(value),
-        }
-    }
-
-    /// Three, or as many as it takes to tell best play from ordinary.
-    fn digits(&self) -> i32 {
-        let values = self.value_in(&self.best).zip(self.ordinary.as_ref().and_then(|ordinary| self.value_in(ordinary)));
-        (3..9)
-            .find(|digits| values.is_none_or(|(a, b)| significant(a.mean, *digits) != significant(b.mean, *digits)))
-            .unwrap_or(3)
-    }
-
-    fn amount(&self, value: Estimate) -> String {
-        self.bare(value) + &self.problem.metric.suffix()
-    }
-
-    /// "+12.5 gp", or "+3.1 points" for a share.
-    fn change(&self, change: Estimate) -> String {
-        let (change, unit) = if self.problem.metric.is_share() {
-            (change.scaled(100.0), " points".into())
-        } else {
-            (change, self.problem.metric.suffix())
-        };
-        match change.error {
-            _ if change.mean == 0.0 => "nothing".into(),
-            Some(0.0) => format!("{}{}{unit}", if change.mean > 0.0 { "+" } else { "" }, significant(change.mean, 3)),
-            _ => figures::change(change) + &unit,
-        }
-    }
-
-    fn headline(&self) -> String {
-        let (metric, Some(best)) = (&self.problem.metric, self.value_in(&self.best)) else {
-            return format!("`{}` has no value: there is nothing to divide by.", self.problem.metric.name);
-        };
-        let result = match (&metric.key.kind, &metric.key.step) {
-            (Kind::Profit, _) => format!("makes {}", self.amount(best)),
-            (Kind::Total(Account::Money), _) => format!("costs {}", self.amount(best)),
-            (Kind::Total(Account::Time), _) => format!("takes {}", self.amount(best)),
-            (Kind::PerSuccess(Account::Money), Some(step)) => {
-                format!("pays {} for a success at `{step}`", self.amount(best))
-            }
-            (Kind::Ask(condition), _) => format!("has a chance of {} that `{condition}`", self.amount(best)),
-            _ => format!("brings `{}` to {}", metric.name, self.amount(best)),
-        };
-        let with = self.settings.first().map(|(settings, _)| format!(" He chooses {settings}.")).unwrap_or_default();
-        match self.ordinary.as_ref().and_then(|ordinary| self.value_in(ordinary)) {
-            Some(usual) if is_same(usual.mean, best.mean) && self.best.careers.is_some() => {
-                format!("No play was found that beats the ordinary one, which {result}.")
-            }
-            Some(usual) if is_same(usual.mean, best.mean) => format!("No play beats the ordinary one, which {result}."),
-            Some(usual) => format!("Best play {result}, not {}.{with}", self.bare(usual)),
-            None => format!("Best play {result}.{with}"),
-        }
-    }
-
-    fn certainty(&self) -> String {
-        let seeing = |bound: f64| match bound.is_finite() {
-            true => format!("A player who saw everything would get {}.", self.amount(Estimate::exact(bound))),
-            false => "A player who saw everything could do better without end.".into(),
-        };
-        let measured =
-            format!("measured on {} that the search did not see", count(self.best.careers.unwrap_or(0), "career"));
-        match self.certainty {
-            Certainty::Proved(None) => "This is the best possible.".into(),
-            Certainty::Proved(Some(bound)) => {
-                format!("This is the best possible with what he knows. {}", seeing(bound))
-            }
-            Certainty::Bounded(bound) => {
-                format!("This is the best found with what he knows; its figures are exact. {}", seeing(bound))
-            }
-            Certainty::Searched => format!("This is the best found by sampling, {measured}."),
-            Certainty::FellBack => {
-                format!("It is too large to solve exactly, so this is the best found by sampling, {measured}.")
-            }
-        }
-    }
-
-    fn teller(&self, site: usize) -> Teller<'_> {
-        Teller { scenario: &self.problem.scenario, site: &self.problem.sites()[site], examples: &self.examples[site] }
-    }
-
-    fn is_thumb(&self, site: usize) -> bool {
-        self.thumb.as_ref().is_some_and(|thumb| thumb.sites[site])
-    }
-
-    /// The question of some sites, with their steps if the same decision has others.
-    fn heading(&self, sites: &[usize]) -> String {
-        let (all, scenario) = (self.problem.sites(), &self.problem.scenario);
-        let choice = all[sites[0]].choice.anywhere();
-        let step_of = |site: &usize| match all[*site].choice {
-            Choice::Decision { step: Some(step), .. } => format!("`{}`", scenario.plan[step].label),
-            _ => "the plan's conditions".into(),
-        };
-        let is_everywhere = all.iter().filter(|site| site.choice.anywhere() == choice).count() == sites.len();
-        let place =
-            if is_everywhere { String::new() } else { format!(", in {}", list(sites.iter().map(step_of), "and")) };
-        format!("{}{place}", question(scenario, choice))
-    }
-
-    /// The rules of each site. Sites of one decision that have the same are told together.
-    fn advice(&self) -> Vec<(Vec<usize>, Vec<Rule>)> {
-        let (sites, mut advice) = (self.problem.sites(), Vec::<(Vec<usize>, Vec<Rule>)>::new());
-        for (site, tree) in self.play.iter().enumerate().filter(|_| !self.is_ordinary) {
-            let rules = self.teller(site).rules(tree);
-            match advice
-                .iter_mut()
-                .find(|(told, own)| sites[told[0]].choice.anywhere() == sites[site].choice.anywhere() && *own == rules)
-            {
-                Some((told, _)) => told.push(site),
-                None => advice.extend((!rules.is_empty()).then_some((vec![site], rules))),
-            }
-        }
-        advice.sort_by_key(|(told, _)| self.play[told[0]] == Tree::ordinary(&sites[told[0]]));
-        advice
-    }
-
-    fn restriction(&self, Restriction { site, option }: Restriction) -> String {
-        let site = &self.problem.sites()[site];
-        let answer = &site.answers[usize::from(option)].words;
-        match site.choice {
-            Choice::Menu => format!("without {answer}"),
-            Choice::Decision { item, .. } => {
-                format!("{}: always {answer}", self.problem.scenario.library.name(item).replace('_', " "))
-            }
-        }
-    }
-}
-
 fn add_best_play(report: &mut Report, found: BestPlay) {
     report.tables.push(table(Some(&found.problem.metric.key), found.ordinary.as_ref(), Some(&found.best)));
     report.add(Block::Lead(found.headline()));
@@ -238,8 +98,9 @@ fn add_best_play(report: &mut Report, found: BestPlay) {
             report.add(Block::Lead(format!("({number}) {condition}: {answer}.")));
         }
     }
+    report.add_text(found.certainty());
     if let Some(thumb) = found.thumb.as_ref().filter(|_| !found.is_ordinary) {
-        let whole = "The whole play is too large to tell, and is saved as play.toml.";
+        let whole = "It is too large to tell in full; saved results have it as play.toml.";
         report.add_text(match thumb.value.zip(found.value_in(&found.best)) {
             Some((value, best)) => format!(
                 "{whole} One who goes by these words gets {}, which is {} off the best.",
@@ -249,7 +110,7 @@ fn add_best_play(report: &mut Report, found: BestPlay) {
             None => format!("{whole} These words alone would not bring every career to its end."),
         });
     }
-    report.add_text(found.certainty());
+
     report
         .asides
         .extend(matches!(found.certainty, Certainty::FellBack | Certainty::Bounded(_)).then(|| found.certainty()));
@@ -305,17 +166,30 @@ fn add_worth(report: &mut Report, found: &BestPlay) {
     }
     let mut others: Vec<(String, Estimate)> =
         found.next_best.iter().map(|(held, value)| (found.restriction(*held), *value)).collect();
-    others.extend(found.settings.iter().skip(1).take(MOST_SETTINGS).cloned());
+    let behind = |(name, value): &(String, Estimate)| {
+        let winner = found.settings[0].1.mean;
+        (name.clone(), Estimate { mean: if is_same(value.mean, winner) { 0.0 } else { value.mean - winner }, ..*value })
+    };
+    others.extend(found.settings.iter().skip(1).take(MOST_SETTINGS).map(behind));
     others.sort_by(|a, b| (sign * a.1.mean).total_cmp(&(sign * b.1.mean)));
     if let Some(best) = best.filter(|_| !others.is_empty()) {
-        let row = |(name, value): (String, Estimate)| {
-            let change =
-                Estimate { mean: if is_same(value.mean, best.mean) { 0.0 } else { value.mean - best.mean }, ..value };
-            vec![name, found.amount(value), found.change(change)]
-        };
+        let row =
+            |(name, change): (String, Estimate)| vec![name, found.amount(best.plus(change)), found.change(change)];
         report.add(Block::Heading("The next best choices".into()));
         report.add(Block::Grid(
-            Grid::new(&["instead", &found.problem.metric.name, "change"], 1..3).with_rows(others.into_iter().map(row)),
+            Grid::new(
+                &[
+                    if found.best.careers.is_some() {
+                        "instead, with the rest unchanged"
+                    } else {
+                        "instead, with the rest played well"
+                    },
+                    &found.problem.metric.name,
+                    "change",
+                ],
+                1..3,
+            )
+            .with_rows(others.into_iter().map(row)),
         ));
     }
     if scenario.order == Order::Free && scenario.plan.len() > 1 {

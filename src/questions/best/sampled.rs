@@ -123,10 +123,7 @@ fn next_best(
         Ok((held, scenario))
     };
     let others = restrictions(problem, play, best).into_iter().map(restricted).collect::<Result<_>>()?;
-    let value = best.estimate_or_zero(&problem.metric.key).unwrap_or(Estimate::exact(0.0));
+
     let differences = differences(problem, problem.playing(play)?, others, progress)?.into_iter();
-    Ok(differences
-        .filter(|(_, difference)| difference.mean != 0.0)
-        .map(|(held, difference)| (held, value.plus(difference)))
-        .collect())
+    Ok(differences.filter(|(_, difference)| difference.mean != 0.0).collect())
 }

@@ -45,6 +45,12 @@ pub fn cells(base: &Scenario, overs: &[Over]) -> Result<Vec<Combination>> {
         )
         .hint("take larger steps"));
     }
+    if let Some(over) =
+        overs.iter().find(|over| base.setting(&over.name).is_ok_and(|setting| base.is_decision(&setting)))
+    {
+        let error = Error::new(format!("`{}` is a decision, which he makes afresh each time in any case", over.name));
+        return Err(error.remedy(Remedy::Omit { field: "choose", to: "to see how".into() }));
+    }
     Over::combinations(base, overs)
 }
 
@@ -128,7 +134,7 @@ impl Study {
             Found::Best(solved) if self.overs.is_empty() => exact::account(problem, solved, None, alone, progress)?,
             Found::Best(solved) => exact::account(problem, solved, Some(usual()), alone, progress)?,
             Found::Pump(pump) => {
-                let ordinary = usual().map(|solution| solution.summary()).transpose()?;
+                let ordinary = usual().map(|solution| solution.summary().map(Box::new)).transpose()?;
                 return Ok(Outcome::Pump { pump, settings: self.name_of(ranking[0].0), ordinary });
             }
         };
@@ -146,7 +152,7 @@ impl Study {
 
     fn sampled_pump(&self, pump: Pump, cell: usize, progress: &Progress) -> Outcome {
         let usual = Problem::new(&self.base, &self.goal).and_then(|usual| sampled::summary(&usual.scenario, progress));
-        Outcome::Pump { pump, settings: self.name_of(cell), ordinary: usual.ok() }
+        Outcome::Pump { pump, settings: self.name_of(cell), ordinary: usual.ok().map(Box::new) }
     }
 
     fn by_sampling(&self, certainty: Certainty, progress: &Progress) -> Result<Outcome> {

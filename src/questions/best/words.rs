@@ -1,6 +1,6 @@
 //! A tree in words: a few rules, of which he follows the first that fits. Only occasions that come up are spoken of.
 
-use crate::compile::{Shown, Site};
+use crate::compile::{Knowledge, Shown, Site};
 use crate::scenario::{Choice, Scenario};
 use crate::strategy::{Examples, Feature, Test, Tree};
 use crate::text::{capitalised, list, number};
@@ -107,7 +107,10 @@ impl<'t> Teller<'t> {
     /// "`ring` if he can, else `mine`", without the wishes that never come to anything.
     fn answer(&self, wishes: &[u16], members: &[u32]) -> String {
         let words = |wish: &u16| match self.site.answers.get(usize::from(*wish)) {
-            None => "as in ordinary play".into(),
+            None => self
+                .site
+                .ordinary
+                .map_or("as in ordinary play".into(), |option| self.site.answers[usize::from(option)].words.clone()),
             Some(answer) if self.site.choice == Choice::Menu && usize::from(*wish) + 1 < self.site.answers.len() => {
                 format!("`{}`", answer.words)
             }
@@ -163,7 +166,7 @@ impl<'t> Teller<'t> {
     fn range(&self, fact: usize, low: Option<f64>, below: Option<f64>, members: &[u32]) -> String {
         let value = |example: &u32| self.examples.facts(*example)[fact];
         let (name, terms) = (self.name(fact), self.scenario.library.terms());
-        if self.site.facts[fact].name == terms.time {
+        if self.site.facts[fact].name == terms.time && self.site.facts[fact].knowledge == Knowledge::Ledger {
             return format!(
                 "{} {} have gone by",
                 between(low, below, number).replace("under", "fewer than"),

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::compile::{Compiled, Layout, compile};
+use crate::compile::{Compiled, Layout, Purpose, compile, lower};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, Note, Result};
@@ -101,8 +101,12 @@ pub fn sweep(Plan { base, overs, metrics, goal, player, top }: Plan, progress: &
     let at_once = (combinations.len() / CELLS_FOR_EACH_AT_ONCE).clamp(1, MOST_AT_ONCE);
     let prepared = combinations.par_chunks(at_once).flat_map_iter(|some| some.iter().map(prepare).collect::<Vec<_>>());
     let results = prepared.map(run).collect::<Result<Vec<_>>>()?;
-    let mut notes = unread_settings(&first.0, &first.1);
-    let at_the_end = unread_settings(&last.0, &last.1);
+    let unread = |(scenario, compiled): &(Scenario, Compiled)| match player {
+        // Ordinary play does not come to all that he can.
+        Some(_) => lower(scenario, Purpose::Play).map(|open| unread_settings(scenario, &open)),
+        None => Ok(unread_settings(scenario, compiled)),
+    };
+    let (mut notes, at_the_end) = (unread(&first)?, unread(&last)?);
     notes.retain(|note| at_the_end.iter().any(|other| other.cause() == note.cause()));
     let ranked_for = top.map(|_| goal.map_or(measures[0].metric.good, |goal| goal.wants));
     let mut listed = ranked_for.map_or_else(|| (0..results.len()).collect(), |good| ranking(&results, good));

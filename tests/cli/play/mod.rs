@@ -233,5 +233,33 @@ fn bad_input_is_refused_with_its_cause() {
     desk.refuses("sweep core.rest --over time=1..3 --best-play", &["no choice in it"]);
     desk.refuses(&format!("best {WAND} --choose cost=1..1000 --choose time=1..100"), &["too many options"]);
     desk.refuses(&format!("compare {WAND} --vs level=12 --max profit"), &["--best-play"]);
+    desk.refuses(&format!("best {TEMPER} --choose tempers"), &["is a decision"]);
+    let pick = "rules = [\"core\"]\n[career]\ndays = 9\norder = \"free\"\npick = \"[9]\"\n[[plan]]\ndo = \"adventure\"";
+    Desk::new().with("pick.toml", pick).refuses("check pick.toml", &["no step number 9"]);
     desk.refuses("best order.toml", &["did you mean `free`?"]);
+}
+
+const COIN: &str = "use core\nactivity toss { if d2 == 1 { income(10) } else { pay(10) } }";
+
+#[test]
+fn the_search_reaches_a_mark_that_ordinary_play_never_stops_at() {
+    let plan = "rules = [\"coin.rules\"]\n[character]\npurse = 30\n[career]\norder = \"free\"\n[[plan]]\ndo = \"toss\"\nwhen = \"purse > 0\"";
+    let desk = Desk::new().with("coin.rules", COIN).with("plan.toml", plan);
+    // A fair game takes 30 to 100 three times in ten.
+    assert_near(goal(&desk.table("best plan.toml --max 'purse >= 100' --careers 10k"), "best"), 0.3, 0.02);
+}
+
+#[test]
+fn the_search_has_patience_with_careers_that_are_long_by_luck() {
+    let rules = "decision hurries = false\nactivity fish { while d3000 > 1 { days += if hurries { 1 } else { 2 } } }";
+    let table = Desk::new().with("fish.rules", rules).table("best fish.rules --min days --careers 500");
+    assert_near(goal(&table, "best"), goal(&table, "ordinary") / 2.0, 0.0);
+}
+
+#[test]
+fn asking_for_a_row_tells_him_nothing() {
+    let rules = "state _coin = 0\ndecision calls_heads = true\nactivity flip { _coin = d2; if _coin == 1 { end heads } }\nactivity call { if calls_heads == (_coin == 1) { earned += 10 } }";
+    let plan = "rules = [\"coin.rules\"]\n[[plan]]\ndo = \"flip\"\nname = \"first flip\"\n[[plan]]\ndo = \"call\"";
+    let desk = Desk::new().with("coin.rules", rules).with("plan.toml", plan);
+    assert_near(goal(&desk.table("best plan.toml --ask 'first_flip.heads >= 1'"), "best"), 5.0, 0.0);
 }
