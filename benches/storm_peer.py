@@ -10,7 +10,7 @@ import stormpy
 def main(path: str, constants: str) -> None:
     start = time.perf_counter()
     program = stormpy.parse_prism_program(path)
-    program = program.define_constants(stormpy.parse_constants_string(program.expression_manager, constants))
+    program, _ = stormpy.instantiate_constants(program, constants)
     goal = stormpy.parse_properties('Rmax=? [F "done"]', program)
     model = stormpy.build_model(program, goal)
     result = stormpy.model_checking(model, goal[0], only_initial_states=True, extract_scheduler=True)

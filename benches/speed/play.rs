@@ -28,8 +28,8 @@ pub fn storm() {
             "D=365,RISE=1",
             3,
         ),
-        ("caravan", format!("{CARAVAN} --set target=3000 --set coins=1500"), "caravan", "TARGET=3000", 3),
-        ("caravan, ten times", format!("{CARAVAN} --set target=30000 --set coins=15000"), "caravan", "TARGET=30000", 1),
+        ("caravan", format!("{CARAVAN} --set target=1000 --set coins=500"), "caravan", "TARGET=1000", 3),
+        ("caravan, ten times", format!("{CARAVAN} --set target=10000 --set coins=5000"), "caravan", "TARGET=10000", 1),
         ("delve", format!("{DELVE} --set rooms=100"), "delve", "ROOMS=100", 3),
         ("delve, ten times", format!("{DELVE} --set rooms=300"), "delve", "ROOMS=300", 1),
     ];

@@ -1,6 +1,6 @@
 //! Occasions of one choice, each with what he knew and what each option would lose.
 
-use super::{Feature, Test};
+use super::{Feature, Test, Tree};
 use crate::compile::{Knowledge, Shown, Site};
 
 /// Ratios are tried between this many of a decision's arguments.
@@ -48,6 +48,11 @@ impl Examples {
         (0..self.len() as u32).collect()
     }
 
+    /// Those that have come up.
+    pub fn seen(&self) -> impl Iterator<Item = u32> {
+        (0..self.len() as u32).filter(|example| self.weights[*example as usize] > 0.0)
+    }
+
     #[inline]
     pub fn facts(&self, example: u32) -> &[f64] {
         &self.facts[example as usize * self.width..][..self.width]
@@ -70,6 +75,27 @@ impl Examples {
         let mut members = self.all();
         members.retain(|example| path.iter().all(|(test, holds)| test.holds(self.facts(*example)) == *holds));
         members
+    }
+
+    /// Adds an occasion, with no weight, for each leaf that has none. A sample can miss a rule that is rare and yet matters.
+    pub fn cover(&mut self, tree: &Tree) {
+        for (path, _) in tree.branches().into_iter().filter(|(_, branch)| matches!(branch, Tree::Leaf(_))) {
+            if self.len() == 0 || !self.at(&path).is_empty() {
+                continue;
+            }
+            let mut facts = self.facts(0).to_vec();
+            for (test, holds) in &path {
+                if test.holds(&facts) != *holds {
+                    let value = test.threshold - if *holds { 1e-4 } else { 0.0 };
+                    match test.feature {
+                        Feature::Fact(fact) => facts[fact] = value,
+                        Feature::OtherThan(fact, choice) => facts[fact] = if *holds { choice } else { -1.0 },
+                        Feature::Ratio(top, bottom) => facts[top] = value * facts[bottom],
+                    }
+                }
+            }
+            self.push(facts, (0..self.options as u16).map(|option| (option, 0.0)), 0.0);
+        }
     }
 
     /// What there is to go by. Of features that do equally well, the first is the simplest to follow.

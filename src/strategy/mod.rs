@@ -41,7 +41,7 @@ pub fn solve_at_any_cost(problem: &Problem, progress: &Progress) -> Result<Found
     match solve(problem, Effort::FULL, progress) {
         // A purse that grows for ever never comes back to the same situation, so only playing it out shows the loop.
         Err(error) if error.kind() == ErrorKind::TooBigToSolve => {
-            search::only_for_a_pump(problem, progress).map(Found::Pump).ok_or(error)
+            Pump::in_a_decision(problem).map(Found::Pump).ok_or(error)
         }
         found => found,
     }

@@ -19,7 +19,7 @@ pub struct Problem {
     /// With a statement for each choice, and not optimised.
     pub(super) lowered: Compiled,
     /// The choices that he makes as is ordinary.
-    pub(super) held: Vec<Choice>,
+    held: Vec<Choice>,
 }
 
 impl Problem {

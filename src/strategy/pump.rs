@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::moves::constants;
 use super::{Play, Problem, Tree};
 use crate::compile::{Layout, Purpose, lower};
 use crate::engine::single::{Single, Witness};
@@ -16,7 +17,7 @@ use crate::text::quoted_list;
 const CAREERS: u64 = 8;
 const BRIEFLY: u64 = 4_000;
 const AT_LENGTH: u64 = 250_000;
-const MOST_ORDERS: usize = 48;
+const MOST_PLAYS: usize = 48;
 
 #[derive(Clone, Debug)]
 pub struct Pump {
@@ -111,9 +112,23 @@ impl Pump {
         let pairs = (0..steps).flat_map(|first| {
             (0..steps).filter(move |second| *second != first || steps == 1).map(move |second| vec![first, second])
         });
-        pairs.take(MOST_ORDERS).collect::<Vec<_>>().into_par_iter().find_map_first(|wishes| {
+        Self::in_any(problem, pairs.map(|wishes| (menu, Tree::Leaf(wishes))))
+    }
+
+    /// The pump that making one choice always the same way runs into.
+    pub fn in_a_decision(problem: &Problem) -> Option<Self> {
+        let sites = problem.sites().iter().enumerate();
+        Self::in_any(
+            problem,
+            sites.flat_map(|(index, site)| constants(site).into_iter().map(move |tree| (index, tree))),
+        )
+    }
+
+    /// Each play is the ordinary one, but for one site.
+    fn in_any(problem: &Problem, plays: impl Iterator<Item = (usize, Tree)>) -> Option<Self> {
+        plays.take(MOST_PLAYS).collect::<Vec<_>>().into_par_iter().find_map_first(|(site, tree)| {
             let mut play: Play = problem.sites().iter().map(Tree::ordinary).collect();
-            play[menu] = Tree::Leaf(wishes);
+            play[site] = tree;
             Self::in_play(problem, &problem.playing(&play).ok()?).ok()?
         })
     }

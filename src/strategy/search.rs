@@ -3,10 +3,10 @@
 
 use super::moves::{Moves, around_the_mark, constants, simpler};
 use super::race::{Halt, Track, halt_at_a_pump, is_clear};
-use super::{Examples, Found, Play, Problem, Pump, Tree};
+use super::{Examples, Found, Play, Problem, Tree};
 use crate::engine::Progress;
 use crate::error::{ErrorKind, Result};
-use crate::scenario::Scenario;
+
 use crate::stats::Estimate;
 
 const MOST_ROUNDS: usize = 12;
@@ -119,10 +119,10 @@ impl<'s> Search<'s> {
         self.track.probe(&self.play, &self.track.problem.sites()[site], round, false, luck)
     }
 
-    fn improve(&mut self, rounds: usize) -> Result<(), Halt> {
+    fn improve(&mut self) -> Result<(), Halt> {
         let sites = self.track.problem.sites();
         let mut idle = vec![0; sites.len()];
-        for (round, site) in (0..rounds).flat_map(|round| (0..sites.len()).map(move |site| (round, site))) {
+        for (round, site) in (0..MOST_ROUNDS).flat_map(|round| (0..sites.len()).map(move |site| (round, site))) {
             if idle[site] < PATIENCE && self.track.work() < MOST_WORK {
                 idle[site] += 1;
                 if self.step(site, round)? {
@@ -142,9 +142,9 @@ impl<'s> Search<'s> {
 
     /// A search comes to rest where a gain would take him to situations in which its play is poor. So, while that is cheap,
     /// it learns a play for situations off its path too, and takes that if it is better.
-    fn look_further(&mut self, rounds: usize) -> Result<(), Halt> {
+    fn look_further(&mut self) -> Result<(), Halt> {
         let (sites, settled, mut plays) = (self.track.problem.sites(), self.play.clone(), Vec::new());
-        for (round, site) in (0..rounds).flat_map(|round| (0..sites.len()).map(move |site| (round, site))) {
+        for (round, site) in (0..MOST_ROUNDS).flat_map(|round| (0..sites.len()).map(move |site| (round, site))) {
             if self.track.work() > WORK_TO_LOOK_FURTHER {
                 break;
             }
@@ -165,7 +165,7 @@ impl<'s> Search<'s> {
         };
         (self.play, self.gained) = (plays.swap_remove(number), self.gained + gain.mean);
         self.simplify()?;
-        self.improve(rounds)
+        self.improve()
     }
 
     fn simplify(&mut self) -> Result<(), Halt> {
@@ -185,28 +185,24 @@ impl<'s> Search<'s> {
     }
 }
 
-fn searching(problem: &Problem, rounds: usize, progress: &Progress) -> Result<Searched, Halt> {
+fn searching(problem: &Problem, progress: &Progress) -> Result<Searched, Halt> {
     let mut search = Search::start(problem, progress)?;
     progress.expect(MOST_WORK / WORK_FOR_A_TICK);
-    search.improve(rounds)?;
-    search.look_further(rounds)?;
+    search.improve()?;
+    search.look_further()?;
     search.simplify()?;
     search.report(MOST_WORK);
     search.track.most_careers = search.track.most_careers.min(16_384);
-    let examples = (0..search.play.len()).map(|site| search.probe(site, rounds)).collect::<Result<_>>()?;
+    let mut examples =
+        (0..search.play.len()).map(|site| search.probe(site, MOST_ROUNDS)).collect::<Result<Vec<_>>>()?;
+    examples.iter_mut().zip(&search.play).for_each(|(examples, tree)| examples.cover(tree));
     Ok(Searched { play: search.play, examples })
 }
 
 pub fn search(problem: &Problem, progress: &Progress) -> Result<Found<Searched>> {
-    match searching(problem, MOST_ROUNDS, progress) {
+    match searching(problem, progress) {
         Ok(searched) => Ok(Found::Best(searched)),
         Err(Halt::Pump(pump)) => Ok(Found::Pump(pump)),
         Err(Halt::Error(error)) => Err(error),
     }
-}
-
-/// A short search, whose only use is a pump that it runs into.
-pub fn only_for_a_pump(problem: &Problem, progress: &Progress) -> Option<Pump> {
-    let brief = Problem { scenario: Scenario { careers: 1, ..problem.scenario.clone() }, ..problem.clone() };
-    if let Err(Halt::Pump(pump)) = searching(&brief, 2, progress) { Some(pump) } else { None }
 }

@@ -10,8 +10,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::metric::Kind;
 use crate::stats::Summary;
 
-/// Situations less likely than the first of these are not followed, unless that could matter.
-const DEPTHS: [f64; 4] = [1e-20, 1e-40, 1e-80, 1e-160];
 /// Going by clues may take one part in so many of the effort.
 const SHARE_FOR_CLUES: u64 = 12;
 /// Values that differ by this share are the same.
@@ -51,13 +49,7 @@ pub fn is_same(a: f64, b: f64) -> bool {
 }
 
 fn graph_of(problem: &Problem, prepared: &Prepared, objective: Objective, budget: &Budget) -> Result<Graph> {
-    for depth in DEPTHS {
-        let graph = explore(prepared, problem.scenario.last_day(), depth, budget)?;
-        if graph.is_deep_enough(objective, budget)? {
-            return Ok(graph);
-        }
-    }
-    Err(Error::of_kind(ErrorKind::TooBigToSolve, "too big to solve exactly: ever rarer careers go on mattering"))
+    explore(prepared, problem.scenario.last_day(), objective, budget)
 }
 
 pub fn ordinary(problem: &Problem, effort: Effort, progress: &Progress) -> Result<Option<Solution>> {

@@ -10,11 +10,14 @@ use super::follow::{Edge, Follower};
 use super::forecast::Forecast;
 use super::graph::{Action, END, Graph, Node, START, Shape, Situation, TRAP, indices};
 use super::interner::Interner;
-use super::{Budget, Prepared, too_many_situations};
+use super::{Budget, Objective, Prepared, too_big, too_many_situations};
 use crate::engine::exact::key;
 use crate::engine::flat::Flat;
 use crate::error::Result;
 
+/// Situations less likely than the first of these are not followed, unless that could matter. In a long walk even
+/// the likeliest way is too unlikely for a double, so the last follows everything.
+const DEPTHS: [f64; 4] = [1e-20, 1e-60, 1e-300, 0.0];
 /// The shapes that every graph has: one with no moves, and one that ends a career which is not followed further.
 const NO_MOVES: u32 = 0;
 const CUT_SHORT: u32 = 1;
@@ -55,9 +58,9 @@ struct Explorer<'p> {
     forecast: Option<Forecast>,
 }
 
-/// Follows a program to every situation that is likelier than `depth`. If it has a `last_day`, time alone brings it to an end,
-/// and only what takes none is ever cut short.
-pub fn explore(prepared: &Prepared, last_day: Option<f64>, depth: f64, budget: &Budget) -> Result<Graph> {
+/// Follows a program to every situation that is likely enough to matter to the objective. If it has a `last_day`, time alone
+/// brings it to an end, and only what takes none is ever cut short.
+pub fn explore(prepared: &Prepared, last_day: Option<f64>, objective: Objective, budget: &Budget) -> Result<Graph> {
     let flat = Flat::new(&prepared.program);
     let follower = Follower::new(prepared, &flat, Clock::of(prepared, &flat), budget);
     let blank = Situation { shape: NO_MOVES, first_target: 0, core: 0, day: 0 };
@@ -79,8 +82,8 @@ pub fn explore(prepared: &Prepared, last_day: Option<f64>, depth: f64, budget: &
         follower,
         graph,
         shapes: Interner::new(f64::to_bits),
-        days: vec![Day { waiting: vec![START], ..Day::default() }],
-        calendar: [(0, 0)].into(),
+        days: vec![Day::default()],
+        calendar: BTreeMap::new(),
         leads_to: Vec::new(),
         spare: Vec::new(),
         known: Vec::new(),
@@ -88,26 +91,50 @@ pub fn explore(prepared: &Prepared, last_day: Option<f64>, depth: f64, budget: &
         reach: vec![1.0; 3],
         forecast: last_day.map(Forecast::new),
     };
-    explorer.graph.situations[START as usize].core = explorer.follower.start();
-    while let Some((_, &today)) = explorer.calendar.first_key_value() {
-        explorer.empty(today, depth, budget)?;
-        if let Some(forecast) = &mut explorer.forecast {
-            forecast.note(explorer.graph.days[today as usize], budget.spent.get());
-            budget.see_through(|| forecast.work_to_come());
+    explorer.graph.situations[START as usize] =
+        Situation { shape: CUT_SHORT, core: explorer.follower.start(), ..blank };
+    for depth in DEPTHS {
+        explorer.reopen(depth);
+        explorer.follow_all(depth, budget)?;
+        budget.spend(explorer.graph.work())?;
+        let graph = &mut explorer.graph;
+        graph.is_cut = graph.situations.iter().any(|situation| situation.shape == CUT_SHORT);
+        // From the last day back, a search seldom has far to go.
+        graph.components = Components::of(graph.situations(), (START..graph.situations() as Node).rev(), |node| {
+            graph.successors(node)
+        });
+        if graph.is_deep_enough(objective, budget)? {
+            return Ok(Graph { cores: explorer.follower.cores, ..explorer.graph });
         }
-        explorer.calendar.pop_first();
     }
-    let mut graph = Graph { cores: explorer.follower.cores, ..explorer.graph };
-    drop((explorer.reach, explorer.known, explorer.known_edges, explorer.shapes));
-    budget.spend(graph.work())?;
-    graph.is_cut = graph.situations.iter().any(|situation| situation.shape == CUT_SHORT);
-    // From the last day back, a search seldom has far to go.
-    graph.components =
-        Components::of(graph.situations(), (START..graph.situations() as Node).rev(), |node| graph.successors(node));
-    Ok(graph)
+    Err(too_big("ever rarer careers go on mattering"))
 }
 
 impl Explorer<'_> {
+    /// Goes back to the situations that were cut short, and are as likely as `depth`.
+    fn reopen(&mut self, depth: f64) {
+        self.known.clear();
+        self.leads_to.clear();
+        self.calendar = self.graph.days.iter().map(|date| key(*date)).zip(0..).collect();
+        for (node, situation) in (0..).zip(&self.graph.situations).skip(START as usize) {
+            let day = &mut self.days[situation.day as usize];
+            day.by_core.insert(situation.core, node);
+            day.waiting.extend((situation.shape == CUT_SHORT && self.reach[node as usize] >= depth).then_some(node));
+        }
+    }
+
+    fn follow_all(&mut self, depth: f64, budget: &Budget) -> Result<()> {
+        while let Some((_, &today)) = self.calendar.first_key_value() {
+            self.empty(today, depth, budget)?;
+            self.calendar.pop_first();
+            if let Some(forecast) = self.forecast.as_mut().filter(|_| depth == DEPTHS[0]) {
+                forecast.note(self.graph.days[today as usize], budget.spent.get());
+                budget.see_through(|| forecast.work_to_come());
+            }
+        }
+        Ok(())
+    }
+
     fn bytes(&self) -> usize {
         let graph = &self.graph;
         // Solving takes some 40 bytes more for each situation.
@@ -235,7 +262,7 @@ impl Explorer<'_> {
         let Day { by_core, waiting } = &mut self.days[day as usize];
         let node = *by_core.entry(core).or_insert_with(|| {
             self.graph.situations.push(Situation { shape: CUT_SHORT, first_target: 0, core, day });
-            self.reach.push(0.0);
+            self.reach.push(-1.0);
             self.reach.len() as Node - 1
         });
         let known = &mut self.reach[node as usize];

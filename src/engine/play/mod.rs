@@ -40,7 +40,7 @@ pub struct Effort {
 
 impl Effort {
     /// For callers that can fall back on sampling.
-    pub const QUICK: Effort = Effort { work: 1_100_000_000, bytes: 1 << 30 };
+    pub const QUICK: Effort = Effort { work: 1_300_000_000, bytes: 1 << 30 };
     pub const FULL: Effort = Effort { work: 20_000_000_000, bytes: 2 << 30 };
 
     pub fn share(self, parts: u64) -> Effort {

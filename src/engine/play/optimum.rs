@@ -184,7 +184,7 @@ impl Graph {
     }
 
     /// Whether what was too unlikely to follow is too little to matter, however he plays.
-    pub fn is_deep_enough(&self, objective: Objective, budget: &Budget) -> Result<bool> {
+    pub(super) fn is_deep_enough(&self, objective: Objective, budget: &Budget) -> Result<bool> {
         if !self.is_cut {
             return Ok(true);
         }

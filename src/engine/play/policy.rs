@@ -17,6 +17,8 @@ pub const NO_OPTION: u16 = u16::MAX;
 /// A move must be better by this share, or it ties. Values in a cycle are less sure.
 const TIE: f64 = 1e-13;
 const TIE_IN_A_CYCLE: f64 = 1e-11;
+/// Improving is far cheaper than evaluating, so it is done up to so many times in a row.
+const MOST_SWEEPS: usize = 16;
 
 #[derive(Clone)]
 pub struct Policy {
@@ -108,7 +110,7 @@ impl Cycle<'_> {
     }
 
     fn spend_a_pass(&self) -> Result<()> {
-        self.budget.spend(self.nodes.iter().map(|node| 60 + 12 * self.graph.successors(*node).len()).sum())
+        self.budget.spend(self.nodes.iter().map(|node| 40 + 4 * self.graph.successors(*node).len()).sum())
     }
 
     fn solve(&self, policy: &mut Policy) -> Result<Option<Loop>> {
@@ -125,7 +127,12 @@ impl Cycle<'_> {
                             if policy.options[*node as usize] == NO_OPTION { NEVER_ENDS } else { value };
                     }
                     before = self.options(policy);
-                    self.improve(policy);
+                    for _ in 0..MOST_SWEEPS {
+                        self.spend_a_pass()?;
+                        if !self.improve(policy) {
+                            break;
+                        }
+                    }
                 }
                 Err(closed) => {
                     if let Some(gaining) =
@@ -207,9 +214,11 @@ impl Cycle<'_> {
         (chain, gains)
     }
 
-    /// Each situation takes up what the others have gained, so that a long row of choices turns in one pass.
-    fn improve(&self, policy: &mut Policy) {
-        for node in self.nodes {
+    /// Each situation takes up what the others have gained, so that a long row of choices turns in one pass there
+    /// and back. True if any option has changed.
+    fn improve(&self, policy: &mut Policy) -> bool {
+        let mut has_changed = false;
+        for node in self.nodes.iter().chain(self.nodes.iter().rev()) {
             let Some(mut taken) = self.graph.taken(*node, policy.options[*node as usize]) else { continue };
             let mut best = policy.worth(self.rewards, &taken);
             for one in self.moves(*node) {
@@ -219,10 +228,11 @@ impl Cycle<'_> {
                         > TIE_IN_A_CYCLE
                             * (policy.magnitude(self.rewards, &one) + policy.magnitude(self.rewards, &taken))
                 {
-                    (taken, best) = (one, worth);
+                    (taken, best, has_changed) = (one, worth, true);
                 }
             }
             (policy.options[*node as usize], policy.values[*node as usize]) = (taken.option, best);
         }
+        has_changed
     }
 }

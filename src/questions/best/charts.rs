@@ -22,8 +22,7 @@ struct Bands {
 
 impl Bands {
     fn of(teller: &Teller, fact: usize, most: usize) -> Self {
-        let mut starts: Vec<f64> =
-            teller.examples.all().into_iter().map(|example| teller.examples.facts(example)[fact]).collect();
+        let mut starts: Vec<f64> = teller.examples.seen().map(|example| teller.examples.facts(example)[fact]).collect();
         starts.sort_by(f64::total_cmp);
         starts.dedup();
         if let [low, .., high] = starts[..]
@@ -84,7 +83,7 @@ pub fn regions(teller: &Teller, tree: &Tree, is_thumb: bool, name: &'static str,
         (Bands::of(teller, *axes.first()?, MOST_COLUMNS), axes.get(1).map(|fact| Bands::of(teller, *fact, MOST_ROWS)));
     let rows = up.as_ref().map_or(vec![String::new()], |up| up.labels(teller));
     let mut weights = vec![BTreeMap::<u16, f64>::new(); across.starts.len() * rows.len()];
-    for example in examples.all() {
+    for example in examples.seen() {
         let facts = examples.facts(example);
         let least = examples.losses(example).min_by(|a, b| a.1.total_cmp(&b.1));
         let by_tree = examples.taken(example, tree.answer(facts)).filter(|(_, loss)| !is_thumb || *loss == 0.0);

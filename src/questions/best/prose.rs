@@ -100,7 +100,12 @@ impl BestPlay {
     }
 
     pub fn teller(&self, site: usize) -> Teller<'_> {
-        Teller { scenario: &self.problem.scenario, site: &self.problem.sites()[site], examples: &self.examples[site] }
+        Teller {
+            scenario: &self.problem.scenario,
+            site: &self.problem.sites()[site],
+            examples: &self.examples[site],
+            is_complete: self.best.careers.is_none() && !self.is_thumb(site),
+        }
     }
 
     pub fn is_thumb(&self, site: usize) -> bool {

@@ -18,6 +18,8 @@ pub struct Teller<'t> {
     pub scenario: &'t Scenario,
     pub site: &'t Site,
     pub examples: &'t Examples,
+    /// Whether the examples are all that comes up, and not a sample.
+    pub is_complete: bool,
 }
 
 /// "Whether he tempers the blade once more", from the decision's own description.
@@ -173,11 +175,11 @@ impl<'t> Teller<'t> {
                 terms.time_unit
             );
         }
-        if members.iter().all(|member| value(member) == value(&members[0])) {
+        if self.is_complete && members.iter().all(|member| value(member) == value(&members[0])) {
             return format!("{name} is {}", number(value(&members[0])));
         }
         // Of small whole numbers, people name the last that counts.
-        let is_count = self.examples.all().iter().all(|example| value(example).fract() == 0.0)
+        let is_count = self.examples.seen().all(|example| value(&example).fract() == 0.0)
             && below.is_some_and(|below| below.abs() <= 30.0);
         match (low, below.filter(|_| is_count).map(|below| below.ceil() - 1.0)) {
             (None, Some(high)) => format!("{name} is {} or less", number(high)),
