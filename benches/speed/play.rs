@@ -31,7 +31,7 @@ pub fn storm() {
         ("caravan", format!("{CARAVAN} --set target=1000 --set coins=500"), "caravan", "TARGET=1000", 3),
         ("caravan, ten times", format!("{CARAVAN} --set target=10000 --set coins=5000"), "caravan", "TARGET=10000", 1),
         ("delve", format!("{DELVE} --set rooms=100"), "delve", "ROOMS=100", 3),
-        ("delve, ten times", format!("{DELVE} --set rooms=300"), "delve", "ROOMS=300", 1),
+        ("delve, three times the rooms", format!("{DELVE} --set rooms=300"), "delve", "ROOMS=300", 1),
     ];
     println!("  {:<28} {:>10} {:>8} {:>9} {:>8} {:>8}", "", "its states", "ours, s", "as fast", "its MB", "our MB");
     for (name, target, model, constants, times) in problems {
