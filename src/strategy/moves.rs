@@ -112,6 +112,12 @@ impl<'m> Moves<'m> {
         Moves { site, examples }
     }
 
+    /// False if one race covers all that he can do, since he has few answers and nothing to go by.
+    pub fn has_more_to_try(&self) -> bool {
+        let is_short = self.site.choice != Choice::Menu && self.site.answers.len() < FEW_OPTIONS;
+        !is_short || !self.examples.features(self.site, false).is_empty()
+    }
+
     fn witnesses(&self) -> Vec<u32> {
         (0..self.examples.len().min(WITNESSES) as u32).collect()
     }

@@ -37,6 +37,8 @@ struct Search<'s> {
     play: Play,
     gained: f64,
     races: usize,
+    /// For each site, whether he had nothing to go by there when it was last probed. Its few answers need no second race.
+    is_plain: Vec<bool>,
     /// The progress that has been reported.
     reported: u64,
 }
@@ -59,7 +61,16 @@ impl<'s> Search<'s> {
         let mut first_error = None;
         for play in std::iter::once(ordinary.clone()).chain(simple.map(|(site, tree)| with(&ordinary, site, tree))) {
             match Track::new(problem, &play, progress) {
-                Ok(track) => return Ok(Search { track, play, gained: 0.0, races: 0, reported: 0 }),
+                Ok(track) => {
+                    return Ok(Search {
+                        track,
+                        is_plain: vec![false; play.len()],
+                        play,
+                        gained: 0.0,
+                        races: 0,
+                        reported: 0,
+                    });
+                }
                 Err(error) if error.kind() == ErrorKind::Runaway => first_error.get_or_insert(error),
                 Err(error) => return Err(error.into()),
             };
@@ -91,6 +102,7 @@ impl<'s> Search<'s> {
     fn step(&mut self, site: usize, round: usize) -> Result<bool, Halt> {
         let examples = self.probe(site, round)?;
         let moves = Moves::new(&self.track.problem.sites()[site], &examples);
+        self.is_plain[site] = !moves.has_more_to_try();
         let lot = self.track.luck("moves").career(self.races as u64);
         let (mut trees, mut has_gained) = (moves.neighbours(&self.play[site], lot), false);
         let problem = self.track.problem;
@@ -129,6 +141,9 @@ impl<'s> Search<'s> {
                     idle.iter_mut().for_each(|rounds| *rounds = (*rounds).min(PATIENCE - 1));
                     idle[site] = 0;
                 }
+                if self.is_plain[site] {
+                    idle[site] = PATIENCE;
+                }
             }
             self.report(self.track.work());
         }
@@ -147,6 +162,9 @@ impl<'s> Search<'s> {
         for (round, site) in (0..MOST_ROUNDS).flat_map(|round| (0..sites.len()).map(move |site| (round, site))) {
             if self.track.work() > WORK_TO_LOOK_FURTHER {
                 break;
+            }
+            if self.is_plain[site] {
+                continue;
             }
             let luck = self.track.luck(&format!("wander {round} of {site}"));
             let examples = match self.track.probe(&self.play, &sites[site], round, true, luck) {

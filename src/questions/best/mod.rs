@@ -15,7 +15,7 @@ use super::aim::no_choice;
 use super::{Aim, Question, Subject, Work};
 use crate::error::{Remedy, Result};
 use crate::lang::Shelf;
-use crate::scenario::Over;
+
 use crate::strategy::Problem;
 use crate::study::checks::check_scenario;
 use study::{Approach, Study};
@@ -44,8 +44,7 @@ impl Question for Best {
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
         let base = self.subject.open(shelf)?.scenario;
         check_scenario(&base)?;
-        let overs =
-            self.choose.iter().map(|text| Over::parse_for("choose", &base, text)).collect::<Result<Vec<_>>>()?;
+        let overs = self.choose.iter().map(|text| study::chosen(&base, text)).collect::<Result<Vec<_>>>()?;
         let cells = study::cells(&base, &overs)?;
         let corners = [&cells[0], &cells[cells.len() - 1]]
             .map(|cell| base.at(&overs, cell))

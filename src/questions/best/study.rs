@@ -38,18 +38,22 @@ pub struct Study {
 /// Cells by their number, each with the goal's value.
 type Ranking = Vec<(usize, Estimate)>;
 
+/// Reads `NAME[=VALUES]`.
+pub fn chosen(base: &Scenario, text: &str) -> Result<Over> {
+    let name = text.split('=').next().unwrap_or_default().trim();
+    if base.is_decision(&base.setting(name)?) {
+        let error = Error::new(format!("`{name}` is a decision, which he makes afresh each time in any case"));
+        return Err(error.remedy(Remedy::Omit { field: "choose", to: "to see how".into() }));
+    }
+    Over::parse_for("choose", base, text)
+}
+
 pub fn cells(base: &Scenario, overs: &[Over]) -> Result<Vec<Combination>> {
     if overs.iter().map(|over| over.values.len() as f64).product::<f64>() > MOST_CELLS as f64 {
         return Err(Error::new(
             "there are too many options: the settings that he chooses combine in more than 10,000 ways",
         )
         .hint("take larger steps"));
-    }
-    if let Some(over) =
-        overs.iter().find(|over| base.setting(&over.name).is_ok_and(|setting| base.is_decision(&setting)))
-    {
-        let error = Error::new(format!("`{}` is a decision, which he makes afresh each time in any case", over.name));
-        return Err(error.remedy(Remedy::Omit { field: "choose", to: "to see how".into() }));
     }
     Over::combinations(base, overs)
 }

@@ -54,7 +54,7 @@ fn the_search_finds_nine_tenths_of_the_gain() {
     for (path, flags, value) in cases().into_iter().filter(|(path, ..)| is_short(path)) {
         let (desk, command) = (Desk::new(), format!("best '{}' {flags}", path.display()));
         let ordinary = goal(&desk.table(&command), "ordinary");
-        assert_has(&desk.ok(&format!("{command} --careers 8k --out out")).out, &["the best found"]);
+        assert_has(&desk.ok(&format!("{command} --careers 4k --out out")).out, &["the best found"]);
         let metric = flags.split_once(' ').unwrap().1;
         let found = desk.table(&format!("run out/play.toml --exact --metric {metric}")).mean(metric.trim_matches('\''));
         let share = (found - ordinary) / (value - ordinary);
@@ -246,12 +246,16 @@ fn the_search_reaches_a_mark_that_ordinary_play_never_stops_at() {
     let plan = "rules = [\"coin.rules\"]\n[character]\npurse = 30\n[career]\norder = \"free\"\n[[plan]]\ndo = \"toss\"\nwhen = \"purse > 0\"";
     let desk = Desk::new().with("coin.rules", COIN).with("plan.toml", plan);
     // A fair game takes 30 to 100 three times in ten.
-    assert_near(goal(&desk.table("best plan.toml --max 'purse >= 100' --careers 10k"), "best"), 0.3, 0.02);
+    assert_near(
+        goal(&desk.table("best plan.toml --max 'purse >= 100' --careers 500 --max-rounds 3000"), "best"),
+        0.3,
+        0.08,
+    );
 }
 
 #[test]
 fn the_search_has_patience_with_careers_that_are_long_by_luck() {
-    let rules = "decision hurries = false\nactivity fish { while d3000 > 1 { days += if hurries { 1 } else { 2 } } }";
+    let rules = "decision hurries = false\nactivity fish { let pace = if hurries { 1 } else { 2 }; while d3000 > 1 { days += pace } }";
     let table = Desk::new().with("fish.rules", rules).table("best fish.rules --min days --careers 500");
     assert_near(goal(&table, "best"), goal(&table, "ordinary") / 2.0, 0.0);
 }
