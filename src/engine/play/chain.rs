@@ -84,7 +84,8 @@ impl Chain {
             };
             order[cycle.clone()].iter().all(stays)
         };
-        let closed: Vec<Vec<u32>> = cycles.iter().cloned().filter(is_closed).map(|cycle| order[cycle].into()).collect();
+        let closed: Vec<Vec<u32>> =
+            cycles.iter().filter(|cycle| is_closed(cycle)).map(|cycle| order[cycle.clone()].into()).collect();
         let (mut parts, mut done) = (Vec::new(), 0);
         for cycle in cycles.into_iter().chain(std::iter::once(order.len()..order.len())) {
             parts.extend(
