@@ -1,6 +1,6 @@
 //! A scenario, a goal, and the choices that the player has.
 
-use super::{Goal, Play};
+use super::{Goal, Play, Tree};
 use crate::compile::{Compiled, Layout, ORDINARY, Purpose, Site, compile, lower};
 
 use crate::error::{Origin, Result};
@@ -60,6 +60,10 @@ impl Problem {
         };
         let layout = compile(&self.with_formulas([])?, Purpose::Play)?.layout;
         Summary::new(&layout, None, &means.iter().map(total).collect::<Vec<_>>(), |_| Some((0.0, 0.0)))
+    }
+
+    pub fn ordinary_play(&self) -> Play {
+        self.sites().iter().map(Tree::ordinary).collect()
     }
 
     /// The scenario in which he plays like this.

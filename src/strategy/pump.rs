@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::moves::constants;
-use super::{Play, Problem, Tree};
+use super::{Problem, Tree};
 use crate::compile::{Layout, Purpose, lower};
 use crate::engine::single::{Single, Witness};
 use crate::error::{Error, ErrorKind, Result};
@@ -127,7 +127,7 @@ impl Pump {
     /// Each play is the ordinary one, but for one site.
     fn in_any(problem: &Problem, plays: impl Iterator<Item = (usize, Tree)>) -> Option<Self> {
         plays.take(MOST_PLAYS).collect::<Vec<_>>().into_par_iter().find_map_first(|(site, tree)| {
-            let mut play: Play = problem.sites().iter().map(Tree::ordinary).collect();
+            let mut play = problem.ordinary_play();
             play[site] = tree;
             Self::in_play(problem, &problem.playing(&play).ok()?).ok()?
         })

@@ -52,7 +52,7 @@ fn with(play: &Play, site: usize, tree: Tree) -> Play {
 impl<'s> Search<'s> {
     /// Starts from ordinary play or, if that never ends, from the first simple play that does.
     fn start(problem: &'s Problem, progress: &'s Progress) -> Result<Self, Halt> {
-        let ordinary: Play = problem.sites().iter().map(Tree::ordinary).collect();
+        let ordinary = problem.ordinary_play();
         let simple = problem
             .sites()
             .iter()

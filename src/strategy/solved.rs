@@ -142,8 +142,11 @@ impl Solved {
             .value_with(&Groups::default(), &|_, _| true, &Budget::unlimited(progress))?
             .unwrap_or(self.objective.sign * f64::INFINITY);
         for recall in [Recall::States, Recall::Everything] {
+            if is_same(self.value(), bound) {
+                break;
+            }
             let (prepared, budget) = (Prepared::new(&problem.lowered, recall), Budget::new(effort, progress));
-            if is_same(self.value(), bound) || std::mem::replace(&mut told, prepared.told.clone()) == told {
+            if std::mem::replace(&mut told, prepared.told.clone()) == told {
                 continue;
             }
             let with_clues = graph_of(problem, &prepared, self.objective, &budget).and_then(|graph| {

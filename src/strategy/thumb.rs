@@ -218,7 +218,7 @@ fn tell_by(problem: &Problem, solved: &Solved, standard: Standard, progress: &Pr
 /// The play to save, and the goal's value under it. That is the best unless its trees would be too large for a file.
 pub fn in_full(problem: &Problem, solved: &Solved, told: &Told, progress: &Progress) -> Result<(Play, Option<f64>)> {
     if solved.is_no_better_than_ordinary() {
-        return Ok((problem.sites().iter().map(Tree::ordinary).collect(), Some(solved.value())));
+        return Ok((problem.ordinary_play(), Some(solved.value())));
     }
     if told.loses_nothing(solved) {
         return Ok((told.play.clone(), Some(solved.value())));

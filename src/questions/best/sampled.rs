@@ -48,7 +48,7 @@ pub fn account(
     let merit = |summary: &Summary| Some(summary.estimate_or_zero(&problem.metric.key)?.mean * problem.goal.sign());
     // What the search took for a gain was luck.
     if let Some((ordinary, usual)) = ordinary.as_ref().filter(|ordinary| merit(ordinary) > merit(&best)).zip(usual) {
-        (best, play, problem) = (ordinary.clone(), usual.sites().iter().map(Tree::ordinary).collect(), usual);
+        (best, play, problem) = (ordinary.clone(), usual.ordinary_play(), usual);
     }
     let is_ordinary = problem.sites().iter().zip(&play).all(|(site, tree)| *tree == Tree::ordinary(site));
     let careers = problem.scenario.careers;
