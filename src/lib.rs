@@ -71,6 +71,8 @@ mod engine;
 
 mod study;
 
+mod economy;
+
 mod strategy;
 
 mod report;

@@ -4,11 +4,11 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::compile::{Purpose, lower};
 use crate::error::Source;
-use crate::lang::Shelf;
+use crate::lang::{Files, Shelf};
 use crate::metric::Key;
 use crate::program::Program;
 use crate::program::liveness::Liveness;
-use crate::scenario::Scenario;
+use crate::scenario::{Population, Scenario};
 
 /// Seeded, so that a failure repeats. `PROPTEST_CASES` asks for a longer search, which takes a fresh seed and prints it;
 /// `PROPTEST_RNG_SEED` repeats that one.
@@ -31,6 +31,15 @@ pub fn scenario(rulebook: &str, plan: &str) -> Scenario {
     let shelf = Shelf::of_rulebooks([("game".to_owned(), rulebook.to_owned())].into());
     let source = Source::new("test.toml", format!("rules = [\"game\"]\n{plan}"));
     Scenario::parse(&source, &shelf).unwrap_or_else(|error| panic!("{}", error.render(false)))
+}
+
+/// An economy whose groups can name the scenario `s.toml`, which is this plan on one rulebook.
+pub fn economy(rulebook: &str, plan: &str, economy: &str) -> Population {
+    let files = [("game.rules", rulebook.to_owned()), ("s.toml", format!("rules = [\"game.rules\"]\n{plan}"))];
+    let shelf = Shelf::new(&Files::given(files.map(|(path, text)| (path.to_owned(), text.into_bytes()))));
+    Population::parse(&Source::new("e.toml", economy), &shelf)
+        .unwrap_or_else(|error| panic!("{}", error.render(false)))
+        .unwrap()
 }
 
 /// One try of the activity `act`, before any pass, with the money as its only output.

@@ -12,7 +12,7 @@ use crate::error::Origin;
 use crate::error::{Error, Remedy, Result};
 use crate::lang::ast::Role;
 use crate::lang::{Formula, Library, Scale};
-use crate::scenario::{Scenario, Setting, written};
+use crate::scenario::{Adjustable, Scenario, Setting, written};
 use crate::text::{list, literal, quoted_list};
 
 pub struct Catalogue {

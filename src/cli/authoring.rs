@@ -6,6 +6,7 @@ use std::path::Path;
 use super::arguments::{Arguments, Output};
 use super::output::{Destination, draft_of, print, tell, tell_note};
 use crate::compile::{Purpose, compile, verify};
+use crate::economy::Wired;
 use crate::error::{Error, Result};
 use crate::lang::Shelf;
 use crate::questions::{Run, Target};
@@ -55,14 +56,17 @@ pub fn rules(name: Option<&str>, source: bool, output: &Output) -> Result<()> {
 
 pub fn check(file: &str) -> Result<()> {
     let shelf = Shelf::on_disk();
-    let scenarios = match (Scenario::of_rulebook(file, &shelf)?, Population::find(file, &shelf)?) {
-        (Some(rulebook), _) => vec![rulebook],
-        (_, Some(economy)) => economy.groups.into_iter().map(|group| group.scenario).collect(),
-        (None, None) => vec![Record::find(file, &shelf, &[])?.scenario],
-    };
-    for scenario in scenarios {
-        verify(&scenario, |_| true)?;
-        unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?).iter().for_each(tell_note);
+    match (Scenario::of_rulebook(file, &shelf)?, Population::find(file, &shelf)?) {
+        (None, Some(economy)) => {
+            economy.scenarios().try_for_each(|scenario| verify(scenario, |_| true))?;
+            Wired::new(&economy)?.unread_settings().iter().for_each(tell_note);
+        }
+        (rulebook, _) => {
+            let scenario =
+                rulebook.map_or_else(|| Record::find(file, &shelf, &[]).map(|record| record.scenario), Ok)?;
+            verify(&scenario, |_| true)?;
+            unread_settings(&scenario, &compile(&scenario, Purpose::Sample)?).iter().for_each(tell_note);
+        }
     }
     print(format!("{}: no mistakes found\n", printable(file)).as_bytes())
 }

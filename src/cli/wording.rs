@@ -28,6 +28,9 @@ impl Wording for Flags {
             Remedy::Replay(career) => {
                 format!("it happens in career {career}; to read it, use `downtime replay` with `--career {career}`")
             }
+            Remedy::ReplayWorld(world) => {
+                format!("to read how it came to that, use `downtime replay` with `--world {world}`")
+            }
             Remedy::LookUp { name: Some(name), to } => format!("{to}, see `downtime rules {}`", quoted(name)),
             Remedy::LookUp { name: None, to } => format!("{to}, see `downtime rules`"),
             Remedy::SeeTable(name) if self.main_table == Some(*name) => "see --format csv".into(),

@@ -98,13 +98,6 @@ impl Layout {
         });
     }
 
-    /// The totals that an economy books by year.
-    pub fn yearly(&self) -> impl Iterator<Item = &Reported> {
-        self.totals
-            .iter()
-            .filter(|total| total.metric.key.kind.is_ledger() || matches!(total.metric.key.kind, Kind::Outcome(_)))
-    }
-
     pub fn total(&self, key: &Key) -> Option<&Reported> {
         self.totals.iter().find(|total| total.metric.key == *key)
     }

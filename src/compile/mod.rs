@@ -1,5 +1,6 @@
 //! From a scenario to one program: type check, inlining and folding.
 
+pub mod economy;
 mod layout;
 mod lower;
 mod optimize;
@@ -17,7 +18,7 @@ pub use site::{Answer, Fact, Knowledge, ORDINARY, RETIRE, Site};
 
 use crate::error::Result;
 use crate::lang::ItemId;
-use crate::program::{Operand, Program, Stmt, walk_mut};
+use crate::program::Program;
 use crate::scenario::Scenario;
 
 /// What a program is for. The careers are the same for all; the bookkeeping differs.
@@ -29,11 +30,11 @@ pub enum Purpose {
     Narrate,
     /// Each total is kept up as the career goes, so that none has to be read.
     Solve,
-    /// The totals are noted around each try and at the end, to be booked by year.
-    Yearly,
-    /// As `Solve`, with a [`Stmt::Choose`] for each choice that the scenario's play leaves open.
+    /// A person or the world of an economy, which stops at a day and goes on later.
+    Economy,
+    /// As `Solve`, with a `Choose` for each choice that the scenario's play leaves open.
     Play,
-    /// As `Sample`, with a [`Stmt::Choose`] that can overrule each choice, for a [`Probing`] to fill in.
+    /// As `Sample`, with a `Choose` that can overrule each choice, for a [`Probing`] to fill in.
     Probe,
 }
 
@@ -59,7 +60,7 @@ pub struct Compiled {
     pub program: Program,
     pub layout: Layout,
     pub lines: Vec<Narration>,
-    /// What each [`Stmt::Choose`] is about.
+    /// What each `Choose` is about.
     pub sites: Vec<Site>,
     /// The rules and states that the plan can read.
     pub reads: BTreeSet<ItemId>,
@@ -68,15 +69,6 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    /// The totals in a yearly note, in order.
-    pub fn noted(&self) -> impl Iterator<Item = &Reported> {
-        self.layout.yearly().filter(|total| self.is_noted(total))
-    }
-
-    fn is_noted(&self, total: &Reported) -> bool {
-        self.program.outputs[total.output] != Operand::ZERO
-    }
-
     /// Whether both give the same results in every career.
     pub fn is_same_as(&self, other: &Compiled) -> bool {
         let (own, theirs) = (&self.program, &other.program);
@@ -89,13 +81,7 @@ impl Compiled {
 
 pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let mut compiled = lower(scenario, purpose)?;
-    if purpose == Purpose::Yearly {
-        drop_all_but_yearly(&mut compiled);
-    }
-    optimize::optimize(&mut compiled.program, purpose);
-    if purpose == Purpose::Yearly {
-        drop_empty_totals(&mut compiled);
-    }
+    optimize::optimize(&mut compiled.program);
     compiled.layout.drop_unchanged(&compiled.program.outputs);
     Ok(compiled)
 }
@@ -103,26 +89,6 @@ pub fn compile(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
 /// A program that was lowered for sampling, made ready to run with only these of its outputs.
 pub fn narrowed(mut program: Program, outputs: &[usize]) -> Program {
     program.outputs = outputs.iter().map(|output| program.outputs[*output]).collect();
-    optimize::optimize(&mut program, Purpose::Sample);
+    optimize::optimize(&mut program);
     program
-}
-
-/// An economy reads the notes. Without the other outputs, the steps' shares and tries cost nothing.
-fn drop_all_but_yearly(Compiled { program, layout, .. }: &mut Compiled) {
-    let reasons = layout.steps.iter().flat_map(|step| &step.reasons).map(|(_, count)| *count);
-    let wanted: BTreeSet<usize> = layout.yearly().map(|total| total.output).chain(reasons).collect();
-    for (_, output) in program.outputs.iter_mut().enumerate().filter(|(index, _)| !wanted.contains(index)) {
-        *output = Operand::ZERO;
-    }
-}
-
-/// Takes out of the notes the totals that are always 0, which is most ledgers.
-fn drop_empty_totals(compiled: &mut Compiled) {
-    let is_kept: Vec<bool> = compiled.layout.yearly().map(|total| compiled.is_noted(total)).collect();
-    walk_mut(&mut compiled.program.body, &mut |stmt| {
-        if let Stmt::Note { values, .. } = stmt {
-            let mut is_kept = [&true; 2].into_iter().chain(&is_kept);
-            values.retain(|_| is_kept.next() == Some(&true));
-        }
-    });
 }

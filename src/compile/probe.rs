@@ -59,7 +59,7 @@ impl Probing {
         program.body.append(&mut body);
         program.outputs =
             outputs.iter().map(|output| program.outputs[*output]).chain(added.map(Operand::Var)).collect();
-        optimize::optimize(&mut program, Purpose::Sample);
+        optimize::optimize(&mut program);
         program
     }
 }

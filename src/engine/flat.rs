@@ -24,6 +24,7 @@ pub enum Stop<'p> {
     Enter(Label),
     Repeat { label: Label, head: usize, runaway: Option<FaultId> },
     Note { id: u32, values: Vec<Register> },
+    Pause,
     End,
 }
 
@@ -106,6 +107,7 @@ impl<'p> Flat<'p> {
                     id,
                     values: values.iter().map(|value| self.register(*value)).collect(),
                 }),
+                Stmt::Pause => Instruction::Stop(Stop::Pause),
                 Stmt::Block { label, ref body } => {
                     self.append(body, targets);
                     targets[label as usize] = self.code.len();

@@ -37,12 +37,24 @@ impl<'p> Single<'p> {
 
     /// The outputs of the career with this number.
     pub fn career(&self, number: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
-        self.run(self.luck.career(number), witness).map_err(|error| error.remedy(Remedy::Replay(number)))
+        self.run(self.luck.career(number), [], witness).map_err(|error| error.remedy(Remedy::Replay(number)))
     }
 
-    fn run(&self, career: u64, witness: &mut impl Witness) -> Result<Vec<f64>> {
+    /// The outputs of the career with this hash. `inputs` has their values at its start, and then for each turn that it gets.
+    pub fn run<'i>(
+        &self,
+        career: u64,
+        inputs: impl IntoIterator<Item = &'i [f64]>,
+        witness: &mut impl Witness,
+    ) -> Result<Vec<f64>> {
         let (flat, program) = (&self.flat, self.flat.program);
-        let mut registers = flat.registers.clone();
+        let (mut registers, mut inputs) = (flat.registers.clone(), inputs.into_iter());
+        let mut take_inputs = |registers: &mut [f64]| {
+            let Some(values) = inputs.next() else { return false };
+            program.inputs.iter().zip(values).for_each(|(input, value)| registers[input.var as Register] = *value);
+            true
+        };
+        take_inputs(&mut registers);
         let mut streams = vec![0; program.vars as usize];
         let (mut rounds, mut rounds_since_entry) = (0, vec![0; program.labels as usize]);
         let (mut next, mut pool) = (0, Vec::new());
@@ -72,7 +84,10 @@ impl<'p> Single<'p> {
                     next = head;
                 }
                 Stop::Note { id, ref values } => witness.note(id, values, &registers),
-                Stop::End => return Ok(flat.outputs.iter().map(|output| registers[*output] + 0.0).collect()),
+                Stop::Pause if take_inputs(&mut registers) => {}
+                Stop::Pause | Stop::End => {
+                    return Ok(flat.outputs.iter().map(|output| registers[*output] + 0.0).collect());
+                }
             }
         }
     }

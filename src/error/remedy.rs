@@ -27,6 +27,8 @@ pub enum Remedy {
     },
     /// The trouble arises in the career with this number, whose journal shows how.
     Replay(u64),
+    /// The same for a world of an economy, and its chronicle.
+    ReplayWorld(u64),
     /// Read the reference page of this name, or the list of them.
     LookUp {
         name: Option<String>,
@@ -69,6 +71,7 @@ impl Wording for Plain {
             Remedy::Omit { field, to } => format!("{to}, leave out `{field}`"),
             Remedy::Ask { question, to } => format!("{to}, ask `{question}`"),
             Remedy::Replay(career) => format!("it happens in career {career}"),
+            Remedy::ReplayWorld(world) => format!("the chronicle of world {world} shows how it came to that"),
             Remedy::LookUp { .. } => return None,
             Remedy::SeeTable(name) => format!("see {name}.csv"),
         })

@@ -9,15 +9,7 @@ pub enum Column<'m> {
     Real(&'m [f64]),
 }
 
-impl<'m> Column<'m> {
-    pub fn wholes(self) -> Option<&'m [i32]> {
-        if let Column::Whole(values) = self { Some(values) } else { None }
-    }
-
-    pub fn reals(self) -> Option<&'m [f64]> {
-        if let Column::Real(values) = self { Some(values) } else { None }
-    }
-
+impl Column<'_> {
     #[inline(always)]
     pub fn at(self, lane: usize) -> f64 {
         match self {

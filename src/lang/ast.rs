@@ -295,7 +295,7 @@ impl Expr {
 
 #[derive(Clone, Debug)]
 pub struct Reference {
-    /// A rulebook, or a step whose counts are read.
+    /// All before the last dot: a rulebook, or a step or a group whose counts are read.
     pub qualifier: Option<String>,
     pub name: String,
     /// How many mentions of this name come earlier in the declaration. It names the dice of a call.

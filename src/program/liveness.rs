@@ -32,6 +32,7 @@ impl Liveness {
 /// Goes through a program backwards, until the sets at the heads of its loops stop growing.
 struct Analysis {
     found: Liveness,
+    outputs: VarSet,
     live: VarSet,
     has_grown: bool,
     is_last_pass: bool,
@@ -42,13 +43,14 @@ impl Analysis {
         let empty = || vec![VarSet::default(); program.labels as usize];
         let mut analysis = Analysis {
             found: Liveness { after: empty(), loop_heads: empty(), before_forks: Vec::new() },
+            outputs: program.outputs.iter().filter_map(|output| output.var()).collect(),
             live: VarSet::default(),
             has_grown: true,
             is_last_pass: false,
         };
         while !analysis.is_last_pass {
             analysis.is_last_pass = !std::mem::take(&mut analysis.has_grown);
-            analysis.live = program.outputs.iter().filter_map(|output| output.var()).collect();
+            analysis.live = analysis.outputs.clone();
             analysis.visit(&mut program.body);
         }
         analysis.found
@@ -80,6 +82,10 @@ impl Analysis {
             Stmt::Seed { stream, .. } => self.live.remove(*stream),
             Stmt::Roll { to, stream, .. } => self.live.remove(*to) || self.live.contains(*stream),
             Stmt::Check { .. } | Stmt::Note { .. } => true,
+            Stmt::Pause => {
+                self.live.absorb(&self.outputs);
+                true
+            }
             Stmt::Exit { from, condition, onward } => {
                 if *condition == Operand::ONE {
                     self.live = VarSet::default();

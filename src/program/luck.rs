@@ -32,6 +32,16 @@ impl Luck {
         Luck(name(self.0, part, 0))
     }
 
+    /// For an economy's own dice. No part has the same.
+    pub fn of_the_world(self) -> Self {
+        Luck(name(self.0, "", 1))
+    }
+
+    /// For those who join a group on this day in this world.
+    pub fn of_newcomers(self, world: u64, day: u64) -> Self {
+        Luck(mix(name(self.0, "", 2) ^ mix(world.wrapping_mul(GOLDEN_RATIO) ^ mix(day))))
+    }
+
     #[inline(always)]
     pub fn career(self, number: u64) -> u64 {
         mix(self.0.wrapping_add(number.wrapping_mul(GOLDEN_RATIO)))

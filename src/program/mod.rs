@@ -126,11 +126,14 @@ pub enum Stmt {
         options: u32,
         values: Vec<Operand>,
     },
-    /// Hands values to whoever runs the program: a line of a journal, or totals to be booked by year.
+    /// Hands the values in a line of a journal to whoever runs the program.
     Note {
         id: u32,
         values: Vec<Operand>,
     },
+    /// Stops until whoever runs the program goes on. Meanwhile he reads the outputs and changes the inputs.
+    /// A program has at most one: it heads the last statement, a loop whose rounds are the *turns*.
+    Pause,
 }
 
 impl Stmt {
@@ -147,9 +150,21 @@ impl Stmt {
             Stmt::Roll { count, sides, .. } => (from_ref(count), sides.var()),
             Stmt::Check { holds, shown, .. } => (from_ref(holds), shown.var()),
             Stmt::Exit { condition, .. } => (from_ref(condition), None),
-            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } => (&[], None),
+            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } | Stmt::Pause => (&[], None),
         };
         listed.iter().filter_map(|operand| operand.var()).chain(more)
+    }
+
+    /// The same operands, constants too, to be changed.
+    pub fn operands_mut(&mut self) -> Vec<&mut Operand> {
+        match self {
+            Stmt::Set { args, .. } => args.iter_mut().collect(),
+            Stmt::Note { values, .. } | Stmt::Choose { values, .. } => values.iter_mut().collect(),
+            Stmt::Roll { count, sides, .. } => vec![count, sides],
+            Stmt::Check { holds, shown, .. } => vec![holds, shown],
+            Stmt::Exit { condition, .. } => vec![condition],
+            Stmt::Seed { .. } | Stmt::Block { .. } | Stmt::Loop { .. } | Stmt::Pause => Vec::new(),
+        }
     }
 
     pub fn written(&self) -> Option<Var> {
@@ -224,10 +239,20 @@ impl Fault {
     }
 }
 
+/// A variable that no statement writes. It is given before a career starts, and again at each pause.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    pub var: Var,
+    pub range: Range,
+    /// Whether it is the same for all the careers that run side by side.
+    pub is_shared: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Program {
     pub body: Vec<Stmt>,
-    /// What a career reports, read when it ends.
+    pub inputs: Vec<Input>,
+    /// What a career reports, read when it ends or pauses.
     pub outputs: Vec<Operand>,
     pub vars: u32,
     pub labels: u32,
@@ -236,6 +261,8 @@ pub struct Program {
     pub faults: Arc<Vec<Fault>>,
     /// The most loop rounds that one career may take.
     pub max_rounds: u64,
+    /// The most turns that it is given, which are not among those rounds.
+    pub max_turns: u64,
 }
 
 impl Program {

@@ -50,7 +50,7 @@ impl Dice {
     }
 }
 
-pub fn listed(operands: &[Operand]) -> String {
+fn listed(operands: &[Operand]) -> String {
     operands.iter().map(Operand::to_string).collect::<Vec<_>>().join(", ")
 }
 
@@ -70,6 +70,7 @@ fn write_body(out: &mut Formatter, body: &[Stmt], depth: usize) -> Result {
             Stmt::Check { holds, .. } => format!("check {holds}"),
             Stmt::Choose { to, options, values, .. } => format!("v{to} = one of {options}, by {}", listed(values)),
             Stmt::Note { values, .. } => format!("note {}", listed(values)),
+            Stmt::Pause => "pause".into(),
         };
         writeln!(out, "{indent}{line}")?;
         write_body(out, stmt.body(), depth + 1)?;

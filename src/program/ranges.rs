@@ -13,7 +13,7 @@ const LEAPS: [f64; 3] = [0.0, 30_000.0, f64::INFINITY];
 pub fn ranges(program: &Program, rounds: u64) -> Vec<Range> {
     let mut analysis = Analysis {
         program,
-        rounds: rounds as f64,
+        rounds: rounds as f64 + program.max_turns as f64,
         vars: vec![Knowledge::default(); program.vars as usize],
         changed: true,
         clock: 0,
@@ -23,6 +23,7 @@ pub fn ranges(program: &Program, rounds: u64) -> Vec<Range> {
         analysis.pass_length += 1;
         stmt.written().into_iter().for_each(|var| analysis.vars[var as usize].writes += 1)
     });
+    program.inputs.iter().for_each(|input| analysis.assign(input.var, input.range));
     while std::mem::take(&mut analysis.changed) {
         analysis.visit(&program.body, 1.0);
         analysis.vars.iter_mut().for_each(Knowledge::end_pass);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::limits::refusal;
+use super::target::refuse_for_an_economy;
 use crate::error::{Error, Remedy, Result};
 use crate::metric::Good;
 use crate::scenario::Scenario;
@@ -62,6 +63,14 @@ impl Playing {
             );
         }
         Ok(Some(player))
+    }
+
+    /// Each person of an economy plays as his scenario says.
+    pub(super) fn refuse_for_an_economy(&self) -> Result<()> {
+        let fields = [("best_play", self.best_play), ("max", self.aim.max.is_some()), ("min", self.aim.min.is_some())];
+        refuse_for_an_economy(&fields).map_err(|error| {
+            error.hint("to have a group play at its best, give it the `play.toml` of `best` as its scenario")
+        })
     }
 
     pub(super) fn player_with(&self, exact: bool, goal: impl FnOnce() -> Result<Goal>) -> Result<Option<Player>> {

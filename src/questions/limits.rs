@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Origin, Result};
-use crate::scenario::{MAX_CAREERS, parse_count};
+use crate::scenario::{MAX_CAREERS, MAX_PEOPLE, MAX_YEARS, parse_count};
 use crate::text::literal;
 
 /// A whole number from 1 to this.
@@ -13,6 +13,8 @@ use crate::text::literal;
 pub struct Count(pub u64);
 
 pub const ANY_COUNT: Count = Count(MAX_CAREERS);
+pub const PEOPLE: Count = Count(MAX_PEOPLE);
+pub const YEARS: Count = Count(MAX_YEARS);
 
 impl Count {
     pub fn parse(self, text: &str) -> Result<u64, String> {

@@ -7,6 +7,7 @@ mod best;
 mod compare;
 mod economy;
 mod limits;
+mod model;
 mod price;
 mod replay;
 mod run;

@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::limits::ANY_COUNT;
-use crate::error::Result;
+use super::limits::{ANY_COUNT, PEOPLE, YEARS};
+use super::model::INCOME_A_HEAD;
+use crate::error::{Error, Remedy, Result};
 use crate::lang::Shelf;
-use crate::scenario::{Method, Record, Scenario};
+use crate::scenario::{Adjustable, Method, Population, Record, Scenario};
+
+const USUAL_YEARS: u64 = 10;
 
 /// Changes to whatever a request is about.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,6 +91,45 @@ impl Setup {
         self.apply_limits(scenario)?;
         scenario.set_all("set", self.set.iter().map(String::as_str))
     }
+
+    pub(super) fn apply_to_economy(&self, economy: &mut Population, shelf: &Shelf) -> Result<()> {
+        economy.scenarios_mut().try_for_each(|scenario| self.apply_limits(scenario))?;
+        economy.careers = self.careers.unwrap_or(economy.careers);
+        economy.seed = self.seed.unwrap_or(economy.seed);
+        self.rules.iter().try_for_each(|book| economy.add_rules(shelf, book))?;
+        economy.set_all("set", self.set.iter().map(String::as_str))
+    }
+
+    /// The economy that `target` names or, with a `count`, so many people who follow it. `None` for any other target.
+    pub(super) fn open_economy(
+        &self,
+        target: &str,
+        count: Option<u64>,
+        years: Option<u64>,
+        shelf: &Shelf,
+    ) -> Result<Option<Population>> {
+        let mut economy = match (Population::find(target, shelf)?, PEOPLE.check("count", count)?) {
+            (None, None) => return Ok(None),
+            (Some(economy), None) => economy,
+            (Some(_), Some(_)) => {
+                return Err(Error::new("in an economy each group has its own `count`")
+                    .remedy(Remedy::Omit { field: "count", to: "for an economy".into() }));
+            }
+            (None, Some(count)) => {
+                Population::of_one_group(Record::find(target, shelf, &self.rules)?.scenario, count, USUAL_YEARS)
+            }
+        };
+        economy.years = YEARS.check("years", years)?.unwrap_or(economy.years);
+        self.apply_to_economy(&mut economy, shelf)?;
+        Ok(Some(economy))
+    }
+}
+
+/// Refuses the first of these fields that was given.
+pub(super) fn refuse_for_an_economy(fields: &[(&'static str, bool)]) -> Result<()> {
+    let Some((field, _)) = fields.iter().find(|(_, is_given)| *is_given) else { return Ok(()) };
+    Err(Error::new(format!("`{field}` is for one person's career, and the target is an economy"))
+        .remedy(Remedy::Omit { field, to: "for an economy".into() }))
 }
 
 impl Target {
@@ -101,6 +143,23 @@ impl Target {
         let mut record = Record::find(&self.target, shelf, &self.setup.rules)?;
         self.adjust(&mut record.scenario)?;
         Ok(record)
+    }
+
+    /// As [`Setup::open_economy`].
+    pub(super) fn open_economy(
+        &self,
+        count: Option<u64>,
+        years: Option<u64>,
+        shelf: &Shelf,
+    ) -> Result<Option<Population>> {
+        let Some(economy) = self.setup.open_economy(&self.target, count, years, shelf)? else { return Ok(None) };
+        refuse_for_an_economy(&[
+            ("times", self.times.is_some()),
+            ("until", !self.until.is_empty()),
+            ("days", self.days.is_some()),
+            ("deadline", self.deadline.is_some()),
+        ])?;
+        Ok(Some(economy))
     }
 
     fn adjust(&self, scenario: &mut Scenario) -> Result<()> {
@@ -128,6 +187,15 @@ impl Subject {
         let mut scenario = Record::find(&self.target.target, shelf, &self.target.setup.rules)?.scenario;
         self.adjust(&mut scenario)?;
         Ok(Record { scenario, method: if self.exact { Method::Exact } else { Method::Sample } })
+    }
+
+    /// `None` unless the target is an economy.
+    pub(super) fn open_economy(&self, shelf: &Shelf) -> Result<Option<Population>> {
+        let Some(mut economy) = self.target.open_economy(None, None, shelf)? else { return Ok(None) };
+        refuse_for_an_economy(&[("exact", self.exact)])?;
+        economy.add_metrics("metric", [INCOME_A_HEAD]);
+        economy.add_metrics("ask", &self.ask);
+        Ok(Some(economy))
     }
 
     pub(super) fn adjust(&self, scenario: &mut Scenario) -> Result<()> {

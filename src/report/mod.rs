@@ -11,6 +11,7 @@ pub mod rows;
 mod saved;
 mod table;
 mod terminal;
+pub mod years;
 
 pub use block::{Block, Grid};
 pub use files::File;
@@ -49,6 +50,26 @@ pub struct Report {
     pub(crate) record: Option<Record>,
     /// What it takes to repeat it, where the record is not enough.
     pub(crate) asked: Option<Asked>,
+}
+
+/// What a study's report says of the scenario or the economy behind it.
+pub struct About {
+    pub title: String,
+    /// "1,000,000 careers, seed 1".
+    pub method: String,
+    pub seed: u64,
+    /// "careers" or "worlds".
+    pub samples: &'static str,
+    /// An economy has the first, and a scenario the second.
+    pub settings: Option<String>,
+    pub record: Option<Record>,
+}
+
+impl About {
+    pub fn report(&self, title: String, subtitle: String) -> Report {
+        let report = Report { settings: self.settings.clone().unwrap_or_default(), ..Report::new(title, subtitle) };
+        self.record.iter().fold(report, |report, record| report.about(&record.scenario, &record.method))
+    }
 }
 
 impl Report {

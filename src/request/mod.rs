@@ -49,11 +49,11 @@ requests! {
     Run,
     /// Show the odds of one expression; exact where that fits, unless the careers are given
     Roll,
-    /// Tell one career as a dated journal, with every roll
+    /// Tell one career as a dated journal, with every roll, or one world of an economy as a chronicle
     Replay,
     /// Find what a clever player would do with these rules
-Best,
-/// Judge house rules against a target: too generous, too harsh or balanced
+    Best,
+    /// Judge house rules against a target: too generous, too harsh or balanced
     Compare,
     /// Run a target at each value of one or more settings
     Sweep,
@@ -63,7 +63,7 @@ Best,
     Solve,
     /// Work out what each item of a catalogue costs to make, and what it should sell for
     Price,
-    /// Follow a population over the years: gold, items and curses
+    /// Follow a population over the years: prices, people, gold, items and curses
     Economy,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::toml_entry::TomlEntry;
-use super::{MAX_CAREERS, Mention, Scenario, Setting, Step};
+use super::{Adjustable, MAX_CAREERS, Mention, Scenario, Setting, Step};
 use crate::error::{Error, Remedy, Result, Source};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, Library, Scale, Shelf};

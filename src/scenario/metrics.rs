@@ -65,7 +65,7 @@ impl Scenario {
         !is_state && (text.split('.').all(is_word) || self.plan.iter().any(|step| is_of_a_step(&step.label)))
     }
 
-    fn read_metric(&self, origin: &Origin, text: &str) -> Result<MetricFormula> {
+    pub(crate) fn read_metric(&self, origin: &Origin, text: &str) -> Result<MetricFormula> {
         let side = |text: &str| {
             let formula = Formula::parse(origin, "", text)?;
             if let ExprKind::List(_) = formula.expr.kind {

@@ -1,6 +1,7 @@
 //! What to simulate: rulebooks, a character, house rules and a plan, from a file, a shipped name or a bare activity.
 
 mod adjust;
+mod adjustable;
 mod count;
 mod file;
 mod metrics;
@@ -17,15 +18,16 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use adjustable::Adjustable;
 pub use count::parse_count;
 pub use metrics::{MetricFormula, percentile_in};
 pub use over::{Combination, Over, bounds, written};
 pub use play::Choice;
-pub use population::{DAYS_IN_YEAR, Group, MAX_PEOPLE, MAX_YEARS, Population};
+pub use population::{DAYS_IN_YEAR, Event, Group, Lever, MAX_NAMES, MAX_PEOPLE, MAX_YEARS, Population, Schedule};
 pub use record::{Method, Record};
 pub use settings::Setting;
 pub use target::{has_extension, shipped_scenarios};
-pub use variant::Variant;
+pub use variant::{Changes, Variant};
 
 use crate::error::{Error, Place, Remedy};
 use crate::lang::ast::Kind;
@@ -48,6 +50,7 @@ pub struct Scenario {
     pub(crate) library: Arc<Library>,
     /// The values of rules and states that differ from the rulebooks'.
     pub(crate) settings: BTreeMap<ItemId, Arc<Formula>>,
+    /// Infinite for a person in an economy, who goes on for as long as that does.
     pub(crate) days: Option<f64>,
     /// The day on which the career ends, even in the middle of a try.
     pub(crate) deadline: Option<f64>,
@@ -132,7 +135,7 @@ impl Scenario {
 
     /// The day from which no try starts.
     pub(crate) fn last_day(&self) -> Option<f64> {
-        self.days.into_iter().chain(self.deadline).reduce(f64::min)
+        self.days.into_iter().chain(self.deadline).filter(|day| day.is_finite()).reduce(f64::min)
     }
 }
 

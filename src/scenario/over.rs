@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Scenario, Setting};
+use super::Adjustable;
 use crate::error::Origin;
 use crate::error::{Error, Place, Result, Span};
-use crate::lang::ast::{Accepts, AcceptsKind, Expr, ExprKind};
+use crate::lang::Formula;
 use crate::lang::commas::{grouped_number, split_number, thousands_error};
-use crate::lang::{Formula, Version};
 use crate::text::literal;
 
 pub const MAX_CELLS: usize = 100_000;
@@ -57,12 +56,12 @@ fn plain(origin: &Origin, name: &str, text: &str) -> Option<(f64, bool)> {
 }
 
 impl Over {
-    pub fn parse_all(scenario: &Scenario, texts: &[String]) -> Result<Vec<Over>> {
+    pub fn parse_all(scenario: &impl Adjustable, texts: &[String]) -> Result<Vec<Over>> {
         texts.iter().map(|text| Over::parse_for("over", scenario, text)).collect()
     }
 
     /// Reads `level=9..20`, `retry_cost=0%..100%:10%`, `material=gem,mundane`, or `material` for every choice.
-    pub fn parse_for(field: &'static str, scenario: &Scenario, text: &str) -> Result<Over> {
+    pub fn parse_for(field: &'static str, scenario: &impl Adjustable, text: &str) -> Result<Over> {
         let origin = Origin::Field(field);
         let (name, values) =
             text.split_once('=').map_or((text.trim(), None), |(name, values)| (name.trim(), Some(values.trim())));
@@ -128,7 +127,7 @@ impl Over {
     }
 
     /// Every combination of the values, the last varying fastest. With no `overs` there is one, which is empty.
-    pub fn combinations(scenario: &Scenario, overs: &[Over]) -> Result<Vec<Combination>> {
+    pub fn combinations(scenario: &impl Adjustable, overs: &[Over]) -> Result<Vec<Combination>> {
         let settings = overs.iter().map(|over| scenario.setting(&over.name)).collect::<Result<Vec<_>>>()?;
         if let Some(twice) = (0..overs.len()).find(|index| settings[..*index].contains(&settings[*index])) {
             return Err(Error::new(format!("`{}` is swept twice", overs[twice].name)));
@@ -150,62 +149,5 @@ impl Over {
             .map(|(over, value)| format!("{}={}", over.name, over.values[*value].text()))
             .collect::<Vec<_>>()
             .join(", ")
-    }
-}
-
-impl Scenario {
-    /// This scenario with the values of one cell.
-    pub(crate) fn at(&self, overs: &[Over], cell: &Combination) -> Result<Scenario> {
-        let mut scenario = self.clone();
-        overs.iter().zip(cell).try_for_each(|(over, value)| {
-            scenario.assign(&self.setting(&over.name)?, Arc::clone(&over.values[*value]))
-        })?;
-        Ok(scenario)
-    }
-
-    pub(crate) fn accepts(&self, setting: &Setting) -> Option<(&Accepts, Version<'_>)> {
-        match setting {
-            Setting::Item(item) => self.library.accepts(*item),
-            Setting::Input { step, name } => {
-                self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner)))
-            }
-            Setting::Earning { .. } => None,
-        }
-    }
-
-    /// Whether a setting must be whole, and its lowest and highest value.
-    pub(crate) fn accepted_numbers(&self, setting: &Setting) -> (bool, f64, f64) {
-        match self.accepts(setting).map(|(accepts, _)| &accepts.kind) {
-            Some(&AcceptsKind::Numbers { whole, low, high }) => (whole, low, high),
-            _ => (false, f64::NEG_INFINITY, f64::INFINITY),
-        }
-    }
-
-    /// Every value that a setting can take, if it is a choice or a truth.
-    pub(crate) fn choices(&self, setting: &Setting) -> Option<Vec<String>> {
-        let symbols = match (self.accepts(setting), self.default_of(setting).map(|(default, _)| &default.kind)) {
-            (Some((accepts, owner)), _) => self.library.accepted_choices(accepts, owner).ok()??,
-            (_, Some(ExprKind::Truth(_))) => return Some(vec!["false".into(), "true".into()]),
-            (_, Some(ExprKind::Name(name))) => self.library.choice(&name.name)?.1[0].to_vec(),
-            _ => return None,
-        };
-        Some(symbols.into_iter().map(|symbol| self.library.choice_names()[symbol as usize].clone()).collect())
-    }
-
-    /// The value in force.
-    pub(crate) fn expr_of(&self, setting: &Setting) -> Option<&Expr> {
-        self.formula_of(setting).map(|formula| &formula.expr).or(self.default_of(setting).map(|(default, _)| default))
-    }
-
-    /// The value in force, if it is a plain number, and whether it is a percentage.
-    pub(crate) fn number_of(&self, setting: &Setting) -> Option<(f64, bool)> {
-        self.expr_of(setting)?.plain_number()
-    }
-
-    /// This scenario with one setting changed, by a study rather than by the user.
-    pub(crate) fn with(&self, setting: &Setting, value: &str) -> Result<Scenario> {
-        let mut scenario = self.clone();
-        scenario.put(setting, Formula::parse(&Origin::file("the study"), self.bare_name(setting), value)?);
-        Ok(scenario)
     }
 }

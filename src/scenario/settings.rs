@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Choice, Scenario};
-use crate::error::Origin;
+use super::{Adjustable, Choice, Scenario};
 use crate::error::{Error, Result};
-use crate::lang::ast::{Body, Expr, Kind, Param};
+use crate::lang::ast::{Accepts, AcceptsKind, Body, Expr, ExprKind, Kind, Param};
 use crate::lang::{Formula, ItemId, Scale, Version};
 use crate::text::quoted_list;
 
@@ -31,36 +30,6 @@ impl Scenario {
     /// Applies `NAME=VALUE`, where the name is a rule's, a state's or an input's.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
         self.set_all("set", [assignment])
-    }
-
-    /// Applies each `NAME=VALUE` that came in this field of a request, refusing two for one setting.
-    pub(crate) fn set_all<'a>(
-        &mut self,
-        field: &'static str,
-        assignments: impl IntoIterator<Item = &'a str>,
-    ) -> Result<()> {
-        let (origin, mut seen) = (Origin::Field(field), Vec::new());
-        for assignment in assignments {
-            let (name, value) = assignment.split_once('=').ok_or_else(|| {
-                origin.place("", assignment).error("this has no `=`").hint("write NAME=VALUE, as in `retry_cost=25%`")
-            })?;
-            let name = name.trim();
-            let place = origin.place(name, value.trim()).source.place(0..name.len());
-            let setting = self.setting(name).map_err(|error| error.at(place.clone()))?;
-            if seen.contains(&setting) {
-                return Err(place.error(format!("`{}` is set twice", self.qualified_name(&setting))));
-            }
-            let holds_another = value.split_once(',').is_some_and(|(_, rest)| rest.contains('='));
-            let formula = Formula::parse(&origin, name, value).map_err(|error| match holds_another {
-                true => place
-                    .error("a comma does not separate settings")
-                    .hint("give each by itself, or in a variant put `;` between them"),
-                false => error,
-            })?;
-            self.assign(&setting, formula)?;
-            seen.push(setting);
-        }
-        Ok(())
     }
 
     /// Applies each `NAME=VALUE` to those of `scenarios` that have such a setting. At least one must.
@@ -129,14 +98,6 @@ impl Scenario {
             .iter()
             .any(|setting| self.bare_name(setting) == name || self.qualified_name(setting) == name)
             || !self.earnings_named(name).is_empty()
-    }
-
-    pub(crate) fn setting(&self, name: &str) -> Result<Setting> {
-        match &self.earnings_named(name)[..] {
-            [] => self.setting_among(name, "rule, state or input", |_| true),
-            [only] => Ok(only.clone()),
-            several => Err(self.ambiguous(name, several)),
-        }
     }
 
     /// What `STEP.earn.OUTCOME` or `earn.OUTCOME` can mean. The step need not earn anything yet.
@@ -241,7 +202,55 @@ impl Scenario {
         self.formula_of(setting).map(|formula| formula.text()).or_else(default)
     }
 
-    pub(crate) fn scale_of(&self, setting: &Setting) -> Option<Scale> {
+    pub(crate) fn accepts(&self, setting: &Setting) -> Option<(&Accepts, Version<'_>)> {
+        match setting {
+            Setting::Item(item) => self.library.accepts(*item),
+            Setting::Input { step, name } => {
+                self.param(*step, name).and_then(|(param, owner)| Some((param.accepts.as_ref()?, owner)))
+            }
+            Setting::Earning { .. } => None,
+        }
+    }
+
+    /// The value in force.
+    pub(crate) fn expr_of(&self, setting: &Setting) -> Option<&Expr> {
+        self.formula_of(setting).map(|formula| &formula.expr).or(self.default_of(setting).map(|(default, _)| default))
+    }
+}
+
+impl Adjustable for Scenario {
+    type Setting = Setting;
+
+    fn setting(&self, name: &str) -> Result<Setting> {
+        match &self.earnings_named(name)[..] {
+            [] => self.setting_among(name, "rule, state or input", |_| true),
+            [only] => Ok(only.clone()),
+            several => Err(self.ambiguous(name, several)),
+        }
+    }
+
+    fn choices(&self, setting: &Setting) -> Option<Vec<String>> {
+        let symbols = match (self.accepts(setting), self.default_of(setting).map(|(default, _)| &default.kind)) {
+            (Some((accepts, owner)), _) => self.library.accepted_choices(accepts, owner).ok()??,
+            (_, Some(ExprKind::Truth(_))) => return Some(vec!["false".into(), "true".into()]),
+            (_, Some(ExprKind::Name(name))) => self.library.choice(&name.name)?.1[0].to_vec(),
+            _ => return None,
+        };
+        Some(symbols.into_iter().map(|symbol| self.library.choice_names()[symbol as usize].clone()).collect())
+    }
+
+    fn accepted_numbers(&self, setting: &Setting) -> (bool, f64, f64) {
+        match self.accepts(setting).map(|(accepts, _)| &accepts.kind) {
+            Some(&AcceptsKind::Numbers { whole, low, high }) => (whole, low, high),
+            _ => (false, f64::NEG_INFINITY, f64::INFINITY),
+        }
+    }
+
+    fn number_of(&self, setting: &Setting) -> Option<(f64, bool)> {
+        self.expr_of(setting)?.plain_number()
+    }
+
+    fn scale_of(&self, setting: &Setting) -> Option<Scale> {
         let owner = match setting {
             Setting::Item(item) => self.library.latest(*item),
             Setting::Input { step, name } => self.param(*step, name)?.1,
@@ -250,14 +259,7 @@ impl Scenario {
         self.library.scale_of(self.bare_name(setting), self.default_of(setting).map(|(default, _)| default), owner)
     }
 
-    pub(crate) fn assign(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {
-        formula.refuse_slips(self.scale_of(setting))?;
-        self.put(setting, formula);
-        Ok(())
-    }
-
-    /// As [`Self::assign`], for a value that no person has typed.
-    pub(crate) fn put(&mut self, setting: &Setting, formula: Arc<Formula>) {
+    fn put(&mut self, setting: &Setting, formula: Arc<Formula>) -> Result<()> {
         match setting {
             Setting::Item(item) => {
                 self.play.retain(|choice, _| choice.anywhere() != Choice::Decision { item: *item, step: None });
@@ -272,5 +274,6 @@ impl Scenario {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{Estimate, Histogram, Total};
 use crate::lanes::{BLOCK, Column, Vectors, each_lane, one_by_one};
 use crate::program::Number;
 
@@ -24,6 +25,10 @@ impl Products {
             self.positions.insert(pair, self.pairs.len());
             self.pairs.push(pair);
         }
+    }
+
+    pub fn pair_all(&mut self, columns: &[usize]) {
+        columns.iter().for_each(|a| columns.iter().for_each(|b| self.pair(*a, *b)));
     }
 
     fn len(&self) -> usize {
@@ -169,6 +174,32 @@ impl Moments {
         self.careers += later.careers;
         self.sums.iter_mut().zip(later.sums).for_each(|(sum, more)| *sum += more);
         self
+    }
+
+    /// `histograms` hold its values between them, if those were counted.
+    pub fn total(&self, products: &Products, column: usize, histograms: Option<&[&Histogram]>) -> Total {
+        let (distribution, extremes) = histograms.map(Histogram::merge).unzip();
+        let error = self.finite_error(products, &[(column, 1.0)]);
+        Total {
+            mean: Estimate { mean: self.mean(products, column), error },
+            std_dev: error.map(|error| error * (self.careers as f64).sqrt()),
+            min: extremes.map(|(low, _)| low),
+            max: extremes.map(|(_, high)| high),
+            nonzero: distribution.as_ref().map(|distribution| distribution.share_where(|value| value != 0.0)),
+            distribution,
+        }
+    }
+
+    /// The standard error of one column's mean over another's, and the covariance of the two means.
+    pub fn spread_of_ratio(&self, products: &Products, top: usize, bottom: usize) -> Option<(f64, f64)> {
+        let divisor = self.mean(products, bottom);
+        let ratio = self.mean(products, top) / divisor;
+        let error = self.finite_error(products, &[(top, 1.0 / divisor), (bottom, -ratio / divisor)])?;
+        Some((error, self.covariance(products, top, bottom)? / self.careers as f64))
+    }
+
+    pub fn finite_error(&self, products: &Products, weights: &[(usize, f64)]) -> Option<f64> {
+        self.error(products, weights).filter(|error| error.is_finite())
     }
 
     pub fn mean(&self, products: &Products, column: usize) -> f64 {

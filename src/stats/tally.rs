@@ -21,6 +21,10 @@ pub struct Spread {
     pub p95: f64,
 }
 
+impl Spread {
+    pub const ZERO: Spread = Spread { estimate: Estimate { mean: 0.0, error: Some(0.0) }, p5: 0.0, p50: 0.0, p95: 0.0 };
+}
+
 impl Tally {
     pub fn of(values: &[f64], vectors: Vectors) -> Tally {
         let mut lanes = [[0.0; BLOCK]; 2];
@@ -40,12 +44,16 @@ impl Tally {
         }
     }
 
-    /// `histogram` holds the same values.
-    pub fn spread(&self, histogram: &Histogram) -> Spread {
+    pub fn estimate(&self) -> Estimate {
         let variance = (self.squares - self.sum * self.sum / self.count).max(0.0) / (self.count - 1.0);
         let mean = if self.sum == 0.0 { self.origin } else { (self.origin * self.count + self.sum) / self.count };
+        Estimate { mean, error: Some((variance / self.count).sqrt()) }
+    }
+
+    /// `histogram` holds the same values.
+    pub fn spread(&self, histogram: &Histogram) -> Spread {
         let (distribution, _) = Histogram::merge(&[histogram]);
         let [p5, p50, p95] = [0.05, 0.5, 0.95].map(|share| distribution.percentile(share));
-        Spread { estimate: Estimate { mean, error: Some((variance / self.count).sqrt()) }, p5, p50, p95 }
+        Spread { estimate: self.estimate(), p5, p50, p95 }
     }
 }

@@ -143,6 +143,7 @@ impl Solved {
                 let before = std::mem::replace(&mut play[index], tree);
                 let value = self
                     .visits_under(&play, progress)?
+                    .filter(|visits| !self.comes_to_ordinary_play(sites, &play, visits))
                     .and_then(|visits| self.objective.value(&self.graph.means(&visits)));
                 if value.is_some_and(|value| is_same(value, self.value())) {
                     waiting = collapsed(&play[index]);
@@ -152,6 +153,13 @@ impl Solved {
             }
         }
         Ok(play)
+    }
+
+    /// A choice that best play never comes to is left to ordinary play, which the graph knows nothing of.
+    fn comes_to_ordinary_play(&self, sites: &[Site], play: &Play, visits: &Visits) -> bool {
+        let is_left: Vec<bool> = sites.iter().zip(play).map(|(site, tree)| *tree == Tree::ordinary(site)).collect();
+        let mut visited = (0..).zip(&visits.of_situations).filter(|(_, times)| **times > NEGLIGIBLE);
+        visited.any(|(node, _)| self.graph.site(node).is_some_and(|site| is_left[site]))
     }
 
     /// Where none of his wishes is open, he takes the last option, which is to retire.

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::metric::Key;
 use crate::program::luck::Luck;
 use crate::scenario::{Method, Scenario};
-use crate::stats::{Estimate, Summary};
+use crate::stats::{Estimate, Moments, Products, Summary};
 
 /// The results of one side. A side that fails keeps its place, with the reason.
 pub type Side = Result<Measured>;
@@ -22,7 +22,7 @@ pub type Side = Result<Measured>;
 pub struct Measured {
     pub summary: Summary,
     /// The standard error of each metric's difference from the base.
-    errors: FxHashMap<Key, f64>,
+    pub errors: FxHashMap<Key, f64>,
 }
 
 impl Measured {
@@ -100,9 +100,9 @@ fn needs_distribution(wanted: &[Measure], key: &Key) -> bool {
 }
 
 /// The series that give the error of one metric's difference: one of each for a total, two for a ratio.
-struct Pairing {
-    base: Vec<usize>,
-    differences: Vec<usize>,
+pub struct Pairing {
+    pub base: Vec<usize>,
+    pub differences: Vec<usize>,
 }
 
 impl Pairing {
@@ -111,27 +111,35 @@ impl Pairing {
         let own: Vec<usize> = own.iter().map(|output| sampler.track_output(program, *output, false)).collect();
         let differences: Vec<usize> =
             own.iter().zip(&base).map(|(own, base)| sampler.track_difference(*own, *base)).collect();
-        if differences.len() == 2 {
-            sampler.track_together(&[&base[..], &differences].concat());
-        }
-        Pairing { base, differences }
+        let pairing = Pairing { base, differences };
+        sampler.track_together(&pairing.together());
+        pairing
     }
 
-    fn error(&self, sampler: &Sampler) -> Option<f64> {
+    /// Those whose covariances it takes.
+    pub fn together(&self) -> Vec<usize> {
+        if self.differences.len() == 2 { [&self.base[..], &self.differences].concat() } else { Vec::new() }
+    }
+
+    pub fn error(&self, moments: &Moments, products: &Products) -> Option<f64> {
         let (&[top, bottom], &[more_top, more_bottom]) = (&self.base[..], &self.differences[..]) else {
-            return sampler.error(&[(self.differences[0], 1.0)]);
+            return moments.finite_error(products, &[(self.differences[0], 1.0)]);
         };
         // The delta method, in terms of the base and the differences, so that nothing large has to cancel.
-        let old = sampler.mean(bottom);
-        let new = old + sampler.mean(more_bottom);
-        let old_ratio = sampler.mean(top) / old;
-        let new_ratio = (sampler.mean(top) + sampler.mean(more_top)) / new;
-        sampler.error(&[
-            (more_top, 1.0 / new),
-            (more_bottom, -new_ratio / new),
-            (top, 1.0 / new - 1.0 / old),
-            (bottom, old_ratio / old - new_ratio / new),
-        ])
+        let mean = |column| moments.mean(products, column);
+        let old = mean(bottom);
+        let new = old + mean(more_bottom);
+        let old_ratio = mean(top) / old;
+        let new_ratio = (mean(top) + mean(more_top)) / new;
+        moments.finite_error(
+            products,
+            &[
+                (more_top, 1.0 / new),
+                (more_bottom, -new_ratio / new),
+                (top, 1.0 / new - 1.0 / old),
+                (bottom, old_ratio / old - new_ratio / new),
+            ],
+        )
     }
 }
 
@@ -163,7 +171,7 @@ fn sample(
     let mut sides: Vec<Side> =
         (0..programs.len()).map(|program| sampler.summary(program).map(Measured::unpaired)).collect();
     for (program, key, pairing) in pairings {
-        if let (Ok(side), Some(error)) = (&mut sides[program], pairing.error(&sampler)) {
+        if let (Ok(side), Some(error)) = (&mut sides[program], pairing.error(&sampler.moments, &sampler.products)) {
             side.errors.insert(key.clone(), error);
         }
     }

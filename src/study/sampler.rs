@@ -14,7 +14,7 @@ use crate::lanes::{Column, Vectors};
 use crate::metric::Key;
 use crate::program::luck::Luck;
 use crate::program::{Operand, SLACK};
-use crate::stats::{Estimate, Histogram, Moments, Products, Summary, Sums, Total};
+use crate::stats::{Histogram, Moments, Products, Summary, Sums, Total};
 
 /// The careers in one stretch.
 pub const STRETCH: u64 = 4096;
@@ -55,8 +55,8 @@ pub struct Sampler<'b> {
     first_career: Vec<Vec<f64>>,
     /// For each program's outputs, the first that is the same variable or constant.
     first_alike: Vec<Vec<usize>>,
-    products: Products,
-    moments: Moments,
+    pub(super) products: Products,
+    pub(super) moments: Moments,
     workers: PerThread<Worker<'b>>,
 }
 
@@ -113,7 +113,7 @@ impl<'b> Sampler<'b> {
     }
 
     pub fn track_together(&mut self, series: &[usize]) {
-        series.iter().for_each(|a| series.iter().for_each(|b| self.products.pair(*a, *b)));
+        self.products.pair_all(series);
     }
 
     /// Tracks all that [`Self::summary`] needs of a program.
@@ -206,29 +206,11 @@ impl<'b> Sampler<'b> {
         );
     }
 
-    pub fn mean(&self, series: usize) -> f64 {
-        self.moments.mean(&self.products, series)
-    }
-
-    /// The standard error of a weighted sum of the means of series that were tracked together.
-    pub fn error(&self, weights: &[(usize, f64)]) -> Option<f64> {
-        self.moments.error(&self.products, weights).filter(|error| error.is_finite())
-    }
-
     pub fn total(&self, series: usize) -> Total {
         let workers: Vec<_> = self.workers.all().collect();
         let parts = workers.iter().filter_map(|worker| worker.as_ref()?.tallies.histograms[series].as_ref());
-        let (distribution, extremes) =
-            self.series[series].1.then(|| Histogram::merge(&parts.collect::<Vec<_>>())).unzip();
-        let error = self.error(&[(series, 1.0)]);
-        Total {
-            mean: Estimate { mean: self.mean(series), error },
-            std_dev: error.map(|error| error * (self.careers() as f64).sqrt()),
-            min: extremes.map(|(low, _)| low),
-            max: extremes.map(|(_, high)| high),
-            nonzero: distribution.as_ref().map(|distribution| distribution.share_where(|value| value != 0.0)),
-            distribution,
-        }
+        let parts: Vec<&Histogram> = parts.collect();
+        self.moments.total(&self.products, series, self.series[series].1.then_some(&parts))
     }
 
     pub fn summary(&self, program: usize) -> Result<Summary> {
@@ -237,10 +219,7 @@ impl<'b> Sampler<'b> {
             (0..compiled.program.outputs.len()).map(|output| self.known[&self.series_of(program, output)]).collect();
         let totals: Vec<Total> = series.iter().map(|series| self.total(*series)).collect();
         Summary::new(&compiled.layout, Some(self.careers()), &totals, |ratio| {
-            let (top, bottom) = (series[ratio.numerator], series[ratio.denominator]);
-            let (ratio, divisor) = (self.mean(top) / self.mean(bottom), self.mean(bottom));
-            let error = self.error(&[(top, 1.0 / divisor), (bottom, -ratio / divisor)])?;
-            Some((error, self.moments.covariance(&self.products, top, bottom)? / self.careers() as f64))
+            self.moments.spread_of_ratio(&self.products, series[ratio.numerator], series[ratio.denominator])
         })
     }
 }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::lang::ast::Kind;
 use crate::lang::{Library, Shelf, shipped_rulebooks};
 use crate::report::reference::{accepted, question};
-use crate::scenario::{Scenario, Setting, shipped_scenarios};
+use crate::scenario::{Adjustable, Scenario, Setting, shipped_scenarios};
 
 /// A mistake in the user's rules leaves the form as it would be without them; the run reports it.
 pub fn form(settings: &Settings, own: &Own) -> Result<Value> {

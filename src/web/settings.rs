@@ -9,7 +9,7 @@ use crate::error::{Error, Origin, Result};
 use crate::lang::ast::Kind;
 use crate::lang::{Files, MAX_FILE_BYTES, Shelf};
 use crate::questions::{Setup, Target};
-use crate::scenario::{Record, Scenario, parse_count};
+use crate::scenario::{Adjustable, Record, Scenario, parse_count};
 
 /// The rulebook that the page lays over any target.
 pub const HOUSE_RULES: &str = "my_rules";

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::lang::Files;
 use crate::questions::{Compare, Price, Replay, Run, Setup, Sweep, Target};
 use crate::request::Request;
-use crate::scenario::{Method, Over, Record, Scenario, Setting};
+use crate::scenario::{Adjustable, Method, Over, Record, Scenario, Setting};
 
 /// A sweep's cells share this many careers, unless the form says how many each is to have.
 const SWEEP_CAREERS: u64 = 4_000_000;

@@ -22,3 +22,4 @@ mod roles;
 mod rulebooks;
 mod server;
 mod studies;
+mod worlds;

@@ -10,6 +10,9 @@ fn one_seed_gives_the_same_bytes_on_any_threads_and_vectors() {
         format!("run {WAND} --precision 0.3%"),
         format!("compare {WAND} --vs retry_cost=45% --careers 30k"),
         "economy river-guild --years 2 --careers 12k".into(),
+        "economy war-and-scandal --years 7 --careers 1".into(),
+        "compare potion-glut --set years=6 --vs 'The open charter=off' --careers 1".into(),
+        "sweep potion-glut --set years=6 --over count=5,9 --careers 1".into(),
     ];
     for command in commands {
         let run = |threads: u32, vectors: &str| {
@@ -76,14 +79,13 @@ fn stored_files_still_give_their_results() {
                 "{file}"
             );
         }
-        // An economy's sums may be taken in another order, which shows in the last digits.
-        let found = Desk::new().ok(&format!("economy '{}' --format csv", release.join("economy.toml").display())).out;
-        let expected = std::fs::read_to_string(release.join("economy.csv")).unwrap();
-        let [found, expected] = [&found, &expected].map(|table| table.split([',', '\n']).collect::<Vec<_>>());
-        assert_eq!(found.len(), expected.len());
-        for (found, expected) in found.into_iter().zip(expected).filter(|(found, expected)| found != expected) {
-            let [found, expected] = [found, expected].map(|cell| cell.parse::<f64>().unwrap());
-            assert_near(found, expected, 1e-14 * expected.abs());
+        // An economy may gain rows, and its sums may be taken in another order, which shows in the last digits.
+        let found = Desk::new().table(&format!("economy '{}'", release.join("economy.toml").display()));
+        for expected in Table::read(&std::fs::read_to_string(release.join("economy.csv")).unwrap()).0 {
+            let found = found.find(&["year", "group", "metric"].map(|column| (column, expected[column].as_str())));
+            for column in ["mean", "std_error", "p5", "p50", "p95"] {
+                assert_near(number(found, column), number(&expected, column), 1e-14 * number(&expected, column).abs());
+            }
         }
     }
     Desk::new().with("run.json", "{\"format\": 2}").refuses("run run.json", &["newer format"]);

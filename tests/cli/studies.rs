@@ -204,7 +204,7 @@ fn an_economy_agrees_with_a_case_done_by_hand() {
     assert_near(number(cursed, "p95"), 26.5, 0.5);
     assert_has(
         &desk.ok("economy s.toml --count 40 --years 2 --careers 1").out,
-        &["200 worlds", "do not affect each other"],
+        &["200 worlds", "prices hold however much is made"],
     );
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::program::dice::Dice;
 use crate::program::{
-    Fault, FaultId, Label, Op, Operand, Program, Range, Steps, Stmt, Var, map_args, padded, walk, walk_mut,
+    Fault, FaultId, Input, Label, Op, Operand, Program, Range, Steps, Stmt, Var, map_args, padded, walk, walk_mut,
 };
 
 pub struct Builder {
@@ -43,12 +43,14 @@ impl Builder {
     pub fn new(max_rounds: u64) -> Self {
         let program = Program {
             body: Vec::new(),
+            inputs: Vec::new(),
             outputs: Vec::new(),
             vars: 1,
             labels: 0,
             tables: Vec::new(),
             faults: Arc::default(),
             max_rounds,
+            max_turns: 0,
         };
         Self {
             program,
@@ -122,6 +124,12 @@ impl Builder {
     fn temporary(&mut self, range: Range) -> Var {
         self.ranges.push(range);
         self.program.new_var()
+    }
+
+    pub fn input(&mut self, range: Range, is_shared: bool) -> Var {
+        let var = self.temporary(range);
+        self.program.inputs.push(Input { var, range, is_shared });
+        var
     }
 
     /// A variable that is 0 when the career starts.
@@ -278,13 +286,13 @@ impl Builder {
         self.open()
     }
 
-    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Fault) {
+    pub fn close_loop(&mut self, outer: Captured, label: Label, runaway: Option<Fault>) {
         let body = self.close(outer).body;
         self.loop_depth -= 1;
         if self.loop_depth == 0 {
             std::mem::take(&mut self.seeds).into_iter().for_each(|seed| self.emit(seed));
         }
-        let runaway = Some(self.fault(runaway));
+        let runaway = runaway.map(|fault| self.fault(fault));
         self.emit(Stmt::Loop { label, body, runaway });
     }
 

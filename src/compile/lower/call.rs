@@ -297,7 +297,10 @@ impl<'s> Lowerer<'s> {
                 self.refuse_other_kind(name, &shipped, &value, &formula.place)?;
                 (value, formula.place.clone())
             }
-            None => (self.value(default, &choices)?, self.place(default.span)),
+            None => match self.world_in_place_of(layer.version, default, &choices)? {
+                Some(shared) => shared,
+                None => (self.value(default, &choices)?, self.place(default.span)),
+            },
         };
         match accepts {
             _ if matches!(value, Value::Nothing) => Err(place.error("this call gives no value")),

@@ -9,30 +9,35 @@ mod calendar;
 mod call;
 mod decision;
 mod dice;
+mod events;
 mod expression;
 mod inventory;
 mod journal;
+mod life;
 mod lookup;
 mod menu;
 mod metrics;
 mod outputs;
 mod plan;
+mod resume;
 mod statement;
 mod table;
 mod tree;
 mod value;
 mod variable;
 mod verify;
-mod yearly;
+mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use events::{lower_asked, lower_events, truths_among_names};
+pub use life::{LoweredLife, lower_life};
 pub use verify::{outcomes_of, takes_list, verify};
 
-use super::{Compiled, Narration, Purpose};
+use super::{Compiled, Layout, Narration, Purpose};
 use crate::error::{Error, Place, Result, Source, Span};
 use crate::lang::ast::Usage;
 use crate::lang::{BookId, Formula, ItemId, Library, Scope};
@@ -41,9 +46,11 @@ use crate::scenario::Scenario;
 use builder::{Builder, Captured};
 use call::Layer;
 use decision::Choices;
+use life::Life;
 use plan::{Attempt, StepTotals};
 use value::Join;
 use variable::{Locals, Variable};
+use world::View;
 
 const MAX_INSTRUCTIONS: usize = 200_000;
 /// Bounds the work on code that is checked but not emitted.
@@ -55,11 +62,7 @@ pub fn lower(scenario: &Scenario, purpose: Purpose) -> Result<Compiled> {
     let mut lowerer = Lowerer::new(scenario, purpose);
     lowerer.career()?;
     let layout = lowerer.outputs()?;
-    lowerer.finish_years(&layout);
-    let sites = lowerer.finish_sites();
-    let Lowerer { code, lines, reads, mut ruled_out, .. } = lowerer;
-    ruled_out.retain(|item, _| !reads.contains(item));
-    Ok(Compiled { program: code.finish(), layout, lines, sites, reads, ruled_out })
+    Ok(lowerer.finish(layout))
 }
 
 struct Lowerer<'s> {
@@ -80,8 +83,9 @@ struct Lowerer<'s> {
     /// Whether anything adds to `earned`, and whether anything but a step adds to `gold`.
     earns: bool,
     spends_outside_steps: bool,
-    /// For each yearly note, the variables that its try adds to, each with its value from before the try.
-    before_tries: Vec<Vec<(Var, Operand)>>,
+    /// In an economy: what can be read of the world, and how a person's tries are dated.
+    world: Option<View<'s>>,
+    life: Option<Life>,
     lines: Vec<Narration>,
     choices: Choices,
     /// If it is wanted, the variable that is set whenever time goes by.
@@ -149,7 +153,8 @@ impl<'s> Lowerer<'s> {
             attempt: None,
             earns: scenario.reports_profit,
             spends_outside_steps: false,
-            before_tries: Vec::new(),
+            world: None,
+            life: None,
             lines: Vec::new(),
             choices: Choices::default(),
             took_time: None,
@@ -160,6 +165,13 @@ impl<'s> Lowerer<'s> {
             visits: 0,
             depth: 0,
         }
+    }
+
+    fn finish(mut self, layout: Layout) -> Compiled {
+        let sites = self.finish_sites();
+        let Lowerer { code, lines, reads, mut ruled_out, .. } = self;
+        ruled_out.retain(|item, _| !reads.contains(item));
+        Compiled { program: code.finish(), layout, lines, sites, reads, ruled_out }
     }
 
     fn frame(&self) -> &Inlining<'s> {
@@ -247,7 +259,7 @@ impl<'s> Lowerer<'s> {
         let outer = self.code.open_loop();
         inner(self, label)?;
         let message = format!("{what} did not end within {{}} loop rounds, the limit for one career");
-        self.code.close_loop(outer, label, Fault { place, message, kind: FaultKind::Runaway(hint) });
+        self.code.close_loop(outer, label, Some(Fault { place, message, kind: FaultKind::Runaway(hint) }));
         Ok(label)
     }
 

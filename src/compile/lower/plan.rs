@@ -41,6 +41,17 @@ pub struct StepTotals {
     pub mentioned: Vec<(String, Place)>,
 }
 
+impl StepTotals {
+    /// Its part of a ledger, for the two that are split by step.
+    pub fn share_of(&self, ledger: ItemId) -> Option<Var> {
+        match ledger {
+            Library::MONEY => Some(self.money),
+            Library::TIME => Some(self.time),
+            _ => None,
+        }
+    }
+}
+
 pub struct Outcome {
     pub name: String,
     pub count: Var,
@@ -93,12 +104,21 @@ impl<'s> Lowerer<'s> {
     }
 
     pub fn career(&mut self) -> Result<()> {
+        self.begin_career()?;
+        self.follow_plan()
+    }
+
+    pub fn begin_career(&mut self) -> Result<()> {
         let scenario = self.scenario;
         scenario.plan.iter().for_each(|_| self.new_step(scenario.plan.len() > 1));
         for (totals, step) in self.steps.iter_mut().zip(&scenario.plan) {
             totals.mentioned.extend(step.until.iter().chain(step.earn.iter().map(|(outcome, _)| outcome)).cloned());
         }
-        self.check_settings()?;
+        self.check_settings()
+    }
+
+    pub fn follow_plan(&mut self) -> Result<()> {
+        let scenario = self.scenario;
         self.block(|this, over| {
             if !scenario.repeats() {
                 return this.pass(over);
@@ -109,7 +129,7 @@ impl<'s> Lowerer<'s> {
             }
             this.repeat("the plan", place, "check that `stop` can come true, or set a shorter `days`", |this, _| {
                 let took_no_time = this.is_instant(|this| this.pass(over))?;
-                this.when(took_no_time, |this| this.booked_by_year(Self::idle))
+                this.when(took_no_time, |this| this.as_one_try(None, Self::idle))
             })
             .map(drop)
         })
@@ -272,7 +292,7 @@ impl<'s> Lowerer<'s> {
         let outcome = self.code.var();
         let successes = self.library.successes(step.activity).into_iter().map(String::from).collect();
         self.attempt = Some(Attempt { step: index, successes, ending: None });
-        self.booked_by_year(|this| {
+        self.as_one_try(Some(index), |this| {
             let given = this.inputs(step)?;
             let layer = this.layer(step.activity);
             let frame =
@@ -394,21 +414,15 @@ impl<'s> Lowerer<'s> {
         }
         counters.into_iter().for_each(|counter| self.code.add(counter, Operand::ONE));
         self.code.assign(outcome, (position as f64).into());
+        self.remember_outcome(self.steps[step].outcomes[position].count);
         self.code.exit(ended);
         Ok(())
     }
 
-    /// The current step's part of a ledger, for the two that are split by step.
+    /// The current step's part of a ledger.
     pub fn share(&mut self, ledger: ItemId) -> Option<Var> {
-        match (ledger, self.attempt.as_ref().map(|attempt| &self.steps[attempt.step])) {
-            (Library::MONEY, Some(totals)) => Some(totals.money),
-            (Library::TIME, Some(totals)) => Some(totals.time),
-            (Library::MONEY, None) => {
-                self.spends_outside_steps |= self.code.reachable;
-                None
-            }
-            _ => None,
-        }
+        self.spends_outside_steps |= ledger == Library::MONEY && self.attempt.is_none() && self.code.reachable;
+        self.steps[self.attempt.as_ref()?.step].share_of(ledger)
     }
 
     /// The variable of the `memory` statement at `span` in the current step, and the flag that it was reached.

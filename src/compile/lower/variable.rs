@@ -101,6 +101,7 @@ impl<'s> Lowerer<'s> {
 
     /// A state, whose starting value is put in the prologue when it is first needed.
     pub fn state(&mut self, item: ItemId, span: Span) -> Result<Variable> {
+        self.refuse_outside_a_person(item, span)?;
         let name = self.library.name(item);
         match self.globals.get(&item) {
             Some(Some(variable)) => return Ok(variable.clone()),
@@ -113,7 +114,8 @@ impl<'s> Lowerer<'s> {
             None => self.globals.insert(item, None),
         };
         let outer = (self.code.open_prologue(), self.attempt.take(), std::mem::take(&mut self.quoting));
-        let value = self.invoke(self.layer(item), luck::name(0, &self.library.qualified(item), 0), Vec::new(), span)?;
+        let path = luck::name(0, &self.library.qualified(item), 0);
+        let value = self.before_his_start(|this| this.invoke(this.layer(item), path, Vec::new(), span))?;
         self.starting_values.extend(value.parts().first().map(|start| (item, *start)));
         let variable = self.variable_for(value);
         self.code.close_prologue(outer.0);
@@ -130,10 +132,13 @@ impl<'s> Lowerer<'s> {
         if let Some((symbol, _)) = choice.filter(|(symbol, _)| expected.contains(symbol)) {
             return Ok(Value::choice(symbol, expected.into()));
         }
-        if matches!(self.frame().scope, Scope::All { .. })
-            && let Some(value) = self.result_named(reference)?
-        {
-            return Ok(value);
+        if matches!(self.frame().scope, Scope::All { .. }) {
+            if let Some(value) = self.world_named(reference)? {
+                return Ok(value);
+            }
+            if let Some(value) = self.result_named(reference)? {
+                return Ok(value);
+            }
         }
         let Some(item) = self.find(reference, |kind| matches!(kind, Kind::Rule | Kind::State | Kind::Ledger))? else {
             return match choice {
@@ -161,6 +166,7 @@ impl<'s> Lowerer<'s> {
             return self.all_entries(item, span);
         }
         if self.library.kind(item) == Kind::Ledger {
+            self.refuse_outside_a_person(item, span)?;
             let var = self.ledger(item);
             return Ok(Value::number(self.code.read(var)));
         }
@@ -190,7 +196,7 @@ impl<'s> Lowerer<'s> {
         }
         let frame = self.frame();
         let items = self.library.visible(frame.scope);
-        let names: Vec<String> = if reference.qualifier.is_some() {
+        let mut names: Vec<String> = if reference.qualifier.is_some() {
             items
                 .map(|item| self.library.qualified(item))
                 .chain(self.scenario.plan.iter().map(|step| format!("{}.{name}", step.name_in_formulas())))
@@ -204,6 +210,9 @@ impl<'s> Lowerer<'s> {
                 .chain(self.library.choice_names().iter().cloned())
                 .collect()
         };
+        if matches!(frame.scope, Scope::All { .. }) {
+            names.extend(self.names_in_the_world());
+        }
         place.error(format!("nothing is called `{}` here", place.text())).suggest(place.text(), names)
     }
 
@@ -305,7 +314,13 @@ impl<'s> Lowerer<'s> {
 
     /// Adds to a ledger, and to the totals that follow it.
     pub fn book(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
-        if item == Library::TIME { self.spend_time(amount, span) } else { self.add_to_ledger(item, amount, span) }
+        self.refuse_outside_a_person(item, span)?;
+        let add = |this: &mut Self| match item {
+            Library::TIME => this.spend_time(amount, span),
+            _ => this.add_to_ledger(item, amount, span),
+        };
+        // Outside a try, a formula such as `when` may spend days too.
+        if self.attempt.is_none() { self.as_one_try(None, add) } else { add(self) }
     }
 
     pub fn add_to_ledger(&mut self, item: ItemId, amount: Operand, span: Span) -> Result<()> {
@@ -314,12 +329,7 @@ impl<'s> Lowerer<'s> {
             self.attempt.iter().for_each(|attempt| self.steps[attempt.step].earns = true);
         }
         let ledger = self.ledger(item);
-        let add = |this: &mut Self| {
-            this.code.add(ledger, amount);
-            Ok(())
-        };
-        // Outside a try, a formula such as `when` may spend days too, and a year may end in them.
-        if self.attempt.is_none() { self.booked_by_year(add) } else { add(self) }?;
+        self.code.add(ledger, amount);
         let share = self.share(item).filter(|share| *share != ledger);
         share.into_iter().for_each(|share| self.code.add(share, amount));
         if matches!(self.purpose, Purpose::Solve | Purpose::Play | Purpose::Probe)
@@ -329,8 +339,8 @@ impl<'s> Lowerer<'s> {
             self.code.add(self.profit, gain);
         }
         // Checking the share leaves `gold` itself unread, so that it can be summed at the end instead. An economy
-        // reads `gold`, and has no use for the share.
-        let checked = share.filter(|_| self.purpose != Purpose::Yearly).unwrap_or(ledger);
+        // reads `gold`, and seldom has a use for the share.
+        let checked = share.filter(|_| self.purpose != Purpose::Economy).unwrap_or(ledger);
         let name = self.library.name(item);
         self.check_finite(span, checked.into(), || format!("the ledger `{name}` becomes infinite here"));
         Ok(())

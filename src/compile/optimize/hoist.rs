@@ -12,7 +12,10 @@ pub fn hoist(program: &mut Program) {
 fn visit(body: &mut Vec<Stmt>, writes: &[u32]) {
     for mut stmt in std::mem::take(body) {
         stmt.body_mut().into_iter().for_each(|inner| visit(inner, writes));
-        if let Stmt::Loop { body: round, .. } = &mut stmt {
+        // The inputs change from turn to turn.
+        if let Stmt::Loop { body: round, .. } = &mut stmt
+            && round.first() != Some(&Stmt::Pause)
+        {
             let mut changing = FxHashSet::default();
             walk(round, &mut |stmt| changing.extend(stmt.written()));
             take_invariant(round, true, writes, &mut changing, body);

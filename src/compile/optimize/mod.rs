@@ -2,28 +2,19 @@
 
 mod hoist;
 mod jump_threading;
-mod note_motion;
 mod rotate;
 mod simplify;
 
 pub use rotate::rotate;
 
-use super::Purpose;
 use crate::program::liveness::Liveness;
 use crate::program::{Program, ranges, walk};
 
 /// Each round exposes more constants; in practice three or four find them all.
 const MAX_ROUNDS: usize = 8;
 
-pub fn optimize(program: &mut Program, purpose: Purpose) {
+pub fn optimize(program: &mut Program) {
     shrink(program);
-    if purpose == Purpose::Yearly {
-        // A loop that may be skipped becomes a block, which a note can go into.
-        rotate(program);
-        note_motion::lift_notes(&mut program.body);
-        shrink(program);
-        note_motion::sink_copies(program);
-    }
     Liveness::prune(program);
     hoist::hoist(program);
 }

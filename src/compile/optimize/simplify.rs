@@ -80,12 +80,6 @@ impl Simplifier<'_> {
         }
     }
 
-    /// Of the variables that hold the same copy as `operand`, the first.
-    fn first_copy(&self, operand: Operand) -> Operand {
-        let copy = operand.var().and_then(|var| self.facts[var as usize]).filter(|(op, _)| *op == Op::Copy);
-        copy.and_then(|copy| self.holder(copy)).map_or(operand, Operand::Var)
-    }
-
     /// A variable that still holds the result of `computation`.
     fn holder(&self, computation: Computation) -> Option<Var> {
         self.computed.get(&computation).copied().filter(|var| self.facts[*var as usize] == Some(computation))
@@ -128,10 +122,13 @@ impl Simplifier<'_> {
                 });
                 self.assigned(to);
             }
-            Stmt::Note { id, values } => out.push(Stmt::Note {
-                id,
-                values: values.into_iter().map(|value| self.first_copy(self.forward(value))).collect(),
-            }),
+            Stmt::Note { id, values } => {
+                out.push(Stmt::Note { id, values: values.into_iter().map(|value| self.forward(value)).collect() })
+            }
+            Stmt::Pause => {
+                self.program.inputs.iter().for_each(|input| self.assigned(input.var));
+                out.push(stmt);
+            }
             Stmt::Check { holds, fault, shown } => {
                 let holds = self.forward(holds);
                 if holds != Operand::ONE {
@@ -202,9 +199,7 @@ impl Simplifier<'_> {
         self.facts[to as usize] = Some(computation);
         self.learned.push(to);
         // Reusing an output would make the rules read it, and so make it part of the exact engine's state.
-        if !self.is_output[to as usize]
-            && (op != Op::Copy || args[0].var().is_some() && self.holder(computation).is_none())
-        {
+        if !self.is_output[to as usize] && op != Op::Copy {
             self.computed.insert(computation, to);
         }
         out.push(Stmt::Set { to, op, args });

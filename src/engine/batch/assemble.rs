@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::book::Posting;
 use super::frame::{Home, Register};
-use super::gates::{Gate, Use, Uses, gates};
+use super::gates::{Gate, Uses, gates};
 use super::kernel::Kernel;
 use super::registers::{Lives, Registers};
 use super::tape::{Operation, Storage, Tape};
@@ -19,6 +18,7 @@ pub enum Instruction {
     Enter(Box<Gate>),
     /// Ends the region that was entered at this position.
     Leave(usize),
+    Pause,
 }
 
 pub struct Executable {
@@ -27,16 +27,13 @@ pub struct Executable {
     pub constants: Vec<(Register, f64)>,
     pub career: Register,
     pub outputs: Vec<Register>,
-    /// Whether each total is a whole number in every note.
-    pub whole_totals: Vec<bool>,
+    /// `None` for one that nothing reads.
+    pub inputs: Vec<Option<Register>>,
+    /// The registers whose values outlast a pause, and the position at which a turn begins.
+    pub kept: Vec<Register>,
+    pub turn: usize,
     /// The most loop rounds that a batch may take.
     pub rounds: u64,
-}
-
-/// A region around the operation at hand.
-struct Enclosing {
-    start: usize,
-    uses: Uses,
 }
 
 impl Executable {
@@ -59,15 +56,11 @@ impl Executable {
         };
         let outputs = program.outputs.iter().map(output).collect();
         let homes = registers.homes(&lives);
-        Executable {
-            code,
-            homes,
-            constants: registers.constants,
-            career,
-            outputs,
-            whole_totals: whole_totals(&tape),
-            rounds,
-        }
+        let inputs = program.inputs.iter().map(|input| registers.used(input.var)).collect();
+        let kept = tape.kept.iter().filter_map(|var| registers.used(*var)).collect();
+        let turn = code.iter().position(|instruction| matches!(instruction, Instruction::Pause));
+        let turn = turn.map_or(code.len(), |pause| pause + 1);
+        Executable { code, homes, constants: registers.constants, career, outputs, inputs, kept, turn, rounds }
     }
 
     pub fn bytes_per_lane(&self) -> usize {
@@ -107,53 +100,17 @@ fn instructions(
     registers: &mut Registers,
     vectors: Vectors,
 ) -> Vec<Instruction> {
-    let mut code = Vec::new();
-    let mut enclosing: Vec<Enclosing> = Vec::new();
+    let (mut code, mut entered) = (Vec::new(), Vec::new());
     for (position, operation) in registers.tape.operations.iter().enumerate() {
-        if let Some((gate, uses)) = gates.remove(&position) {
-            enclosing.push(Enclosing { start: position, uses });
-            code.push(Instruction::Enter(Box::new(gate)));
-            continue;
-        }
-        code.push(match operation {
-            Operation::Leave(_) => Instruction::Leave(enclosing.pop().map_or(0, |region| region.start)),
-            Operation::Note { days, totals, mask } => {
-                Instruction::Run(kernels::note(posting(*days, totals, *mask, &enclosing, registers)))
+        code.push(match (operation, gates.remove(&position)) {
+            (_, Some((gate, _))) => {
+                entered.push(position);
+                Instruction::Enter(Box::new(gate))
             }
+            (Operation::Leave(_), _) => Instruction::Leave(entered.pop().unwrap_or(0)),
+            (Operation::Pause, _) => Instruction::Pause,
             _ => Instruction::Run(kernels::choose(operation, program, vectors, registers)),
         });
     }
     code
-}
-
-fn posting(
-    days: [Operand; 2],
-    totals: &[Operand],
-    mask: Operand,
-    enclosing: &[Enclosing],
-    registers: &mut Registers,
-) -> Posting {
-    let tape = registers.tape;
-    let mut register = |operand| registers.of(operand, tape.storage_of(operand));
-    let mut posted = Vec::new();
-    for total in totals {
-        // A region that only notes a total does not move it, so it is read where it stands, so many regions further out.
-        let only_notes_it =
-            |region: &&Enclosing| total.var().and_then(|var| region.uses.get(&var)) == Some(&Use::Noted);
-        posted.push((register(*total), enclosing.iter().rev().take_while(only_notes_it).count()));
-    }
-    Posting { days: days.map(&mut register), mask: register(mask), totals: posted }
-}
-
-fn whole_totals(tape: &Tape) -> Vec<bool> {
-    let mut are_whole = Vec::new();
-    for operation in &tape.operations {
-        if let Operation::Note { totals, .. } = operation {
-            are_whole.resize(totals.len(), true);
-            for (is_whole, total) in are_whole.iter_mut().zip(totals) {
-                *is_whole &= tape.storage_of(*total) == Storage::Whole;
-            }
-        }
-    }
-    are_whole
 }

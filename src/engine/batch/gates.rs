@@ -26,7 +26,6 @@ pub struct Gate {
 /// The most that a region does with a variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
-    Noted,
     Read,
     Written,
 }
@@ -51,11 +50,7 @@ impl Survey {
 
     fn add_operation(&mut self, operation: &Operation, registers: &Registers) {
         for var in registers.tape.reads(operation) {
-            let how = match operation {
-                Operation::Note { days, mask, .. } if !days.contains(&var.into()) && *mask != var.into() => Use::Noted,
-                _ => Use::Read,
-            };
-            self.add_use(var, how);
+            self.add_use(var, Use::Read);
         }
         for var in operation.writes() {
             self.add_use(var, Use::Written);
@@ -75,7 +70,7 @@ impl Survey {
         let (mut inputs, mut fresh) = (Vec::new(), Vec::new());
         let (mut outputs, mut fresh_outputs) = (Vec::new(), Vec::new());
         for (&var, &how) in &self.uses {
-            if var == region.mask || how == Use::Noted || !registers.varies[var as usize] {
+            if var == region.mask || !registers.varies[var as usize] {
                 continue;
             }
             let (is_live_before, is_live_after) = if var < registers.tape.first_added {
@@ -115,8 +110,8 @@ fn cost(operation: &Operation, registers: &Registers) -> u32 {
             cost_of(op, registers.tape.storage[to as usize])
         }
         Operation::Seed { .. } | Operation::Roll { .. } => DIE_COST,
-        Operation::Quotient { .. } | Operation::Note { .. } => 4,
-        Operation::Check { .. } | Operation::Enter(_) | Operation::Leave(_) => 1,
+        Operation::Quotient { .. } => 4,
+        Operation::Check { .. } | Operation::Enter(_) | Operation::Leave(_) | Operation::Pause => 1,
     }
 }
 

@@ -2,23 +2,12 @@
 
 use bytemuck::Pod;
 
-use super::book::YearBook;
 use super::frame::{Frame, Register};
 use crate::lanes::each_lane;
 
 pub struct Context {
     pub frame: Frame,
     pub failed: bool,
-    /// The regions that are under way, outermost first.
-    pub visits: Vec<Visit>,
-    pub book: YearBook,
-}
-
-pub struct Visit {
-    /// How many narrowings were in force when it began.
-    pub depth: usize,
-    /// The cycles spent on idle lanes since it last narrowed.
-    pub wasted: usize,
 }
 
 pub type Kernel = Box<dyn Fn(&mut Context) + Send + Sync>;

@@ -2,7 +2,6 @@
 
 use bytemuck::Pod;
 
-use super::book::Posting;
 use super::frame::{Block, Register, Writer};
 use super::kernel::{Context, Kernel, map, typed, unary};
 use super::lookups::look_up;
@@ -90,9 +89,7 @@ pub fn choose(operation: &Operation, program: &Program, vectors: Vectors, regist
         Operation::Check { holds, mask } => {
             check(registers.of(holds, Storage::Whole), registers.of(mask, Storage::Whole))
         }
-        Operation::Note { .. } | Operation::Enter(_) | Operation::Leave(_) => {
-            unreachable!("this operation depends on the regions, and so is assembled with them")
-        }
+        Operation::Enter(_) | Operation::Leave(_) | Operation::Pause => unreachable!("the machine does this itself"),
     }
 }
 
@@ -310,13 +307,5 @@ fn check(holds: Register, mask: Register) -> Kernel {
                 failing != [0; BLOCK]
             },
         );
-    })
-}
-
-pub fn note(entry: Posting) -> Kernel {
-    Box::new(move |Context { frame, visits, book, .. }| {
-        book.enter(&entry, frame, |regions| {
-            visits.get(visits.len() - regions).map_or(frame.depth(), |visit| visit.depth)
-        });
     })
 }

@@ -1,14 +1,12 @@
 //! Runs an executable on one batch, and decides as it goes which regions to skip and which to narrow.
 
-use super::YearBook;
 use super::assemble::{Executable, Instruction};
-use super::frame::Frame;
+use super::frame::{Frame, Register};
 use super::gates::Gate;
-use super::kernel::{Context, Visit};
+use super::kernel::Context;
 use super::tape::RegionKind;
 use crate::engine::Progress;
 use crate::lanes::{BLOCK, Column, Vectors, each_lane};
-use crate::program::luck::Luck;
 
 /// The cycles that it takes to move a block of lanes of one register, and to list the lanes of one block.
 const MOVE_COST: usize = 11;
@@ -23,51 +21,72 @@ pub enum Trouble {
     Cancelled,
 }
 
+/// A region that is under way.
+struct Visit {
+    /// How many narrowings were in force when it began.
+    depth: usize,
+    /// The cycles spent on idle lanes since it last narrowed.
+    wasted: usize,
+}
+
 pub struct Machine<'e> {
-    executable: &'e Executable,
+    pub executable: &'e Executable,
     pub context: Context,
     pub rounds: u64,
+    /// Outermost first.
+    visits: Vec<Visit>,
 }
 
 impl<'e> Machine<'e> {
     pub fn new(executable: &'e Executable, lanes: usize, vectors: Vectors) -> Self {
-        let mut frame = Frame::new(&executable.homes, lanes, executable.arena_per_lane(), vectors);
-        let writer = frame.writer();
-        for (register, value) in &executable.constants {
-            writer.blocks(false).for_each(|block| match register.width() {
-                4 => writer.cells_mut(register.slot()).set(block, [*value as i32; BLOCK]),
-                _ => writer.cells_mut(register.slot()).set(block, [*value; BLOCK]),
-            });
-        }
-        Machine {
-            executable,
-            context: Context {
-                frame,
-                failed: false,
-                visits: Vec::new(),
-                book: YearBook::new(&executable.whole_totals),
-            },
-            rounds: 0,
-        }
+        let frame = Frame::new(&executable.homes, lanes, executable.arena_per_lane(), vectors);
+        let mut machine =
+            Machine { executable, context: Context { frame, failed: false }, rounds: 0, visits: Vec::new() };
+        executable.constants.iter().for_each(|(register, value)| machine.share(*register, *value));
+        machine
     }
 
-    pub fn run(&mut self, luck: Luck, first: u64, count: usize, progress: &Progress) -> Result<(), Trouble> {
-        self.start(luck, first, count);
-        let (code, mut position) = (&self.executable.code[..], 0);
+    /// Gives a value to a register that has one for all lanes.
+    pub fn share(&mut self, register: Register, value: f64) {
+        let writer = self.context.frame.writer();
+        writer.blocks(false).for_each(|block| match register.width() {
+            4 => writer.cells_mut(register.slot()).set(block, [value as i32; BLOCK]),
+            _ => writer.cells_mut(register.slot()).set(block, [value; BLOCK]),
+        });
+    }
+
+    /// Runs `count` careers to their end, or to their pause. `hash` gives that of the career in each lane.
+    pub fn start(&mut self, count: usize, hash: impl Fn(usize) -> u64, progress: &Progress) -> Result<(), Trouble> {
+        self.context.frame.start(count);
+        self.write_hashes(count, hash);
+        self.run(0, 0, progress)
+    }
+
+    /// Gives a turn to `count` careers, none of which has taken more than `rounds` so far.
+    pub fn resume(&mut self, count: usize, rounds: u64, progress: &Progress) -> Result<(), Trouble> {
+        self.context.frame.start(count);
+        self.run(self.executable.turn, rounds, progress)
+    }
+
+    fn run(&mut self, mut position: usize, rounds: u64, progress: &Progress) -> Result<(), Trouble> {
+        self.visits.clear();
+        (self.rounds, self.context.failed) = (rounds, false);
+        let code = &self.executable.code[..];
         while let Some(instruction) = code.get(position) {
             position += 1;
             match instruction {
                 Instruction::Run(kernel) => kernel(&mut self.context),
+                Instruction::Pause => break,
                 Instruction::Enter(gate) => {
                     let mut visit = Visit { depth: self.context.frame.depth(), wasted: 0 };
                     if admit(&mut self.context.frame, gate, &mut visit) {
-                        self.context.visits.push(visit)
+                        self.visits.push(visit)
                     } else {
                         position = gate.end + 1
                     }
                 }
                 Instruction::Leave(start) => {
-                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.context.visits.pop()) else {
+                    let (Instruction::Enter(gate), Some(mut visit)) = (&code[*start], self.visits.pop()) else {
                         continue;
                     };
                     if self.context.failed {
@@ -79,7 +98,7 @@ impl<'e> Machine<'e> {
                     }
                     if gate.kind != RegionKind::Branch && admit(&mut self.context.frame, gate, &mut visit) {
                         progress.proceed().map_err(|_| Trouble::Cancelled)?;
-                        self.context.visits.push(visit);
+                        self.visits.push(visit);
                         position = start + 1;
                         continue;
                     }
@@ -92,22 +111,18 @@ impl<'e> Machine<'e> {
         if self.context.failed { Err(Trouble::CheckFailed) } else { Ok(()) }
     }
 
-    fn start(&mut self, luck: Luck, first: u64, count: usize) {
-        self.context.visits.clear();
-        (self.rounds, self.context.failed) = (0, false);
-        self.context.frame.start(count);
+    fn write_hashes(&mut self, count: usize, hash: impl Fn(usize) -> u64) {
         let career = self.executable.career.slot::<u64>();
         self.context.frame.write(
             #[inline(always)]
             |frame| {
                 let careers = frame.cells_mut(career);
                 for block in frame.blocks(true) {
-                    let from = first + block.first_lane() as u64;
                     careers.set(
                         block,
                         each_lane(
                             #[inline(always)]
-                            |lane| luck.career(from + lane as u64),
+                            |lane| hash(block.first_lane() + lane),
                         ),
                     );
                 }
@@ -121,7 +136,7 @@ impl<'e> Machine<'e> {
     }
 
     pub fn output(&self, index: usize) -> Column<'_> {
-        self.context.frame.column(self.executable.outputs[index], 0)
+        self.context.frame.column(self.executable.outputs[index])
     }
 }
 

@@ -9,11 +9,10 @@
 //! program -> tabulate -> pools -> rotate -> if_conversion -> tape -> assemble -> kernels, run by the machine on a frame
 //! ```
 //!
-//! For an economy, the machine also enters the careers' totals in a book, by the calendar.
+//! A program with a pause is run by a [`Crowd`], which keeps its careers from turn to turn.
 
 mod assemble;
-mod book;
-mod calendar;
+mod crowd;
 mod frame;
 mod gates;
 mod if_conversion;
@@ -21,7 +20,6 @@ mod kernel;
 mod kernels;
 mod lookups;
 mod machine;
-mod page;
 mod pools;
 mod print;
 mod registers;
@@ -30,8 +28,8 @@ mod tape;
 
 use std::sync::OnceLock;
 
-pub use book::YearBook;
-pub use calendar::Calendar;
+pub use crowd::Crowd;
+pub use machine::Trouble;
 
 use super::Progress;
 use super::single::Single;
@@ -40,7 +38,7 @@ use crate::lanes::{BLOCK, Column, Vectors};
 use crate::program::luck::Luck;
 use crate::program::{Op, Operand, Program, Stmt, walk_mut};
 use assemble::Executable;
-use machine::{Machine, Trouble};
+use machine::Machine;
 
 /// Enough lanes to pay for dispatch when few are left, and few enough for a step's columns to stay in cache.
 const MOST_LANES: usize = 2048;
@@ -102,39 +100,15 @@ pub struct Runner<'b> {
 impl Runner<'_> {
     /// Runs `count` careers from number `first` on. If any fails, the error is that of the lowest.
     pub fn run(&mut self, first: u64, count: usize, progress: &Progress) -> Result<Finished<'_>> {
-        self.run_after(|_| {}, first, count, progress)?;
-        Ok(Finished(&self.machine))
-    }
-
-    /// As [`Self::run`], for accounts with so many careers each, whose notes are added up in a book.
-    pub fn book(
-        &mut self,
-        first: u64,
-        accounts: &[usize],
-        calendar: Calendar,
-        progress: &Progress,
-    ) -> Result<&YearBook> {
-        self.run_after(
-            |machine| machine.context.book.open(calendar, accounts),
-            first,
-            accounts.iter().sum(),
-            progress,
-        )?;
-        self.machine.context.book.close();
-        Ok(&self.machine.context.book)
-    }
-
-    fn run_after(
-        &mut self,
-        prepare: impl Fn(&mut Machine),
-        first: u64,
-        count: usize,
-        progress: &Progress,
-    ) -> Result<()> {
+        let luck = self.batch.luck;
         loop {
-            prepare(&mut self.machine);
-            match self.machine.run(self.batch.luck, first, count, progress) {
-                Ok(()) => return Ok(()),
+            match self.machine.start(
+                count,
+                #[inline(always)]
+                |lane| luck.career(first + lane as u64),
+                progress,
+            ) {
+                Ok(()) => return Ok(Finished(&self.machine)),
                 Err(Trouble::Cancelled) => progress.proceed()?,
                 Err(Trouble::ManyRounds) => {
                     self.machine = Machine::new(self.batch.careful(), self.lanes, self.batch.vectors)

@@ -3,7 +3,6 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::tape::{Mask, Operation, RegionKind, Tape};
-use crate::program::print::listed;
 
 fn within(mask: Mask) -> String {
     if mask == Mask::ONE { String::new() } else { format!(" within {mask}") }
@@ -29,9 +28,7 @@ impl Display for Tape {
                     format!("v{to} = {} from v{stream}{}", dice.written_with(*count, *sides), within(*mask))
                 }
                 Operation::Check { holds, mask } => format!("check {holds}{}", within(*mask)),
-                Operation::Note { days, totals, mask } => {
-                    format!("note {}, {}{}", listed(days), listed(totals), within(*mask))
-                }
+                Operation::Pause => "pause".into(),
                 Operation::Enter(region) => {
                     let region = &self.regions[*region];
                     format!(

@@ -24,6 +24,11 @@ impl<'t> Registers<'t> {
         self.of(var.into(), self.tape.storage[var as usize])
     }
 
+    /// The register of a variable, if anything uses it.
+    pub fn used(&self, var: Var) -> Option<Register> {
+        self.known.get(&(Some(var), 0, self.tape.storage[var as usize] != Storage::Whole)).copied()
+    }
+
     /// A constant is stored as whichever storage its user wants.
     pub fn of(&mut self, operand: Operand, storage: Storage) -> Register {
         let is_wide = storage != Storage::Whole;
@@ -41,6 +46,10 @@ impl<'t> Registers<'t> {
         let mut homes: Vec<Home> = self.all.iter().map(|(register, _)| Home { register: *register, nth: 0 }).collect();
         let (mut events, mut blocks) = (Vec::new(), 0..);
         for (index, (register, var)) in self.all.iter().enumerate() {
+            if var.is_some_and(|var| self.tape.kept.binary_search(&var).is_ok()) {
+                // Its column is in a store.
+                continue;
+            }
             match var.filter(|_| register.varies()).map(|var| lives.spans[var as usize]) {
                 // An operation may write where it has just read, since it works a block at a time.
                 Some((first, last)) => {
@@ -88,6 +97,10 @@ impl Lives {
                 .for_each(|var| held.push((var, position)));
         }
         outputs.iter().filter_map(|output| output.var()).for_each(|var| touch(var, tape.operations.len() + 2));
+        for var in &tape.kept {
+            touch(*var, 0);
+            touch(*var, tape.operations.len() + 2);
+        }
         let mut lives = Lives { spans: uses.clone(), uses };
         held.into_iter().for_each(|(var, position)| lives.cover(var, position - 1, position - 1));
         lives

@@ -53,12 +53,8 @@ pub enum Operation {
         holds: Operand,
         mask: Mask,
     },
-    /// See [`super::book`].
-    Note {
-        days: [Operand; 2],
-        totals: Vec<Operand>,
-        mask: Mask,
-    },
+    /// Ends a career's start. All that follows is a turn.
+    Pause,
     /// Starts the region with this number, or a round of it if it is a loop.
     Enter(usize),
     Leave(usize),
@@ -90,6 +86,8 @@ pub struct Tape {
     pub ranges: Vec<Range>,
     /// Variables from this one on are masks and temporaries that the program does not have.
     pub first_added: Var,
+    /// The variables whose values outlast a pause.
+    pub kept: Vec<Var>,
 }
 
 impl Operation {
@@ -110,19 +108,17 @@ impl Operation {
 impl Tape {
     pub fn reads(&self, operation: &Operation) -> impl Iterator<Item = Var> {
         let none = Operand::ZERO;
-        let (fixed, listed): ([Operand; 4], &[Operand]) = match *operation {
-            Operation::Compute { args: [a, b, c], .. } => ([a, b, c, none], &[]),
-            Operation::Update { to, amount, mask, .. } => ([to.into(), amount, mask, none], &[]),
-            Operation::Quotient { value, .. } => ([value.into(), none, none, none], &[]),
-            Operation::Seed { .. } => ([CAREER.into(), none, none, none], &[]),
-            Operation::Roll { stream, count, sides, mask, .. } => ([stream.into(), count, sides, mask], &[]),
-            Operation::Check { holds, mask } => ([holds, mask, none, none], &[]),
-            Operation::Note { days: [from, to], ref totals, mask } => ([from, to, mask, none], totals),
-            Operation::Enter(region) | Operation::Leave(region) => {
-                ([self.regions[region].mask.into(), none, none, none], &[])
-            }
+        let operands = match *operation {
+            Operation::Compute { args: [a, b, c], .. } => [a, b, c, none],
+            Operation::Update { to, amount, mask, .. } => [to.into(), amount, mask, none],
+            Operation::Quotient { value, .. } => [value.into(), none, none, none],
+            Operation::Seed { .. } => [CAREER.into(), none, none, none],
+            Operation::Roll { stream, count, sides, mask, .. } => [stream.into(), count, sides, mask],
+            Operation::Check { holds, mask } => [holds, mask, none, none],
+            Operation::Enter(region) | Operation::Leave(region) => [self.regions[region].mask.into(), none, none, none],
+            Operation::Pause => [none; 4],
         };
-        fixed.into_iter().chain(listed.iter().copied()).filter_map(Operand::var)
+        operands.into_iter().filter_map(Operand::var)
     }
 
     pub fn storage_of(&self, operand: Operand) -> Storage {
@@ -191,12 +187,11 @@ impl Tape {
     fn rename(&mut self, operation: usize, from: Var, to: Var) {
         let (written, read): (Option<&mut Var>, Vec<&mut Operand>) = match &mut self.operations[operation] {
             Operation::Compute { to, args, .. } => (Some(to), args.iter_mut().collect()),
-            Operation::Update { mask, .. }
-            | Operation::Roll { mask, .. }
-            | Operation::Check { mask, .. }
-            | Operation::Note { mask, .. } => (None, vec![mask]),
+            Operation::Update { mask, .. } | Operation::Roll { mask, .. } | Operation::Check { mask, .. } => {
+                (None, vec![mask])
+            }
             Operation::Enter(region) => (Some(&mut self.regions[*region].mask), Vec::new()),
-            Operation::Quotient { .. } | Operation::Seed { .. } | Operation::Leave(_) => return,
+            Operation::Quotient { .. } | Operation::Seed { .. } | Operation::Leave(_) | Operation::Pause => return,
         };
         written.into_iter().filter(|var| **var == from).for_each(|var| *var = to);
         read.into_iter().filter(|operand| **operand == from.into()).for_each(|operand| *operand = to.into());
@@ -205,6 +200,7 @@ impl Tape {
     /// Which variables can differ between lanes. The rest, such as the cost of the third retry, are worked out once.
     pub fn varying(&self) -> Vec<bool> {
         let mut varies: Vec<bool> = self.storage.iter().map(|storage| *storage == Storage::Bits).collect();
+        self.kept.iter().for_each(|var| varies[*var as usize] = true);
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for operation in &self.operations {

@@ -1,8 +1,8 @@
 //! The engines against one another, on generated programs.
 
-mod booking;
 mod programs;
 mod tails;
+mod turns;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

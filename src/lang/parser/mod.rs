@@ -173,8 +173,12 @@ impl<'s> Parser<'s> {
 
     fn reference(&mut self) -> Result<Reference> {
         let first = self.name("a name")?;
-        let (qualifier, name) =
-            if self.eat(".") { (Some(first.text), self.name("a name")?.text) } else { (None, first.text) };
+        let (mut qualifier, mut name) = (None::<String>, first.text);
+        while self.eat(".") {
+            let outer = std::mem::replace(&mut name, self.name("a name")?.text);
+            let qualifier = qualifier.get_or_insert_default();
+            qualifier.extend([if qualifier.is_empty() { "" } else { "." }, &outer]);
+        }
         let mentions = self.usage.mentions.entry(name.clone()).or_default();
         *mentions += 1;
         let ordinal = *mentions - 1;

@@ -15,6 +15,7 @@ use super::aim::no_choice;
 use super::{Aim, Question, Subject, Work};
 use crate::error::{Remedy, Result};
 use crate::lang::Shelf;
+use crate::scenario::Adjustable;
 
 use crate::strategy::Problem;
 use crate::study::checks::check_scenario;

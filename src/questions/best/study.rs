@@ -8,7 +8,7 @@ use crate::engine::Progress;
 use crate::engine::play::Effort;
 use crate::error::{Error, ErrorKind, Remedy, Result};
 
-use crate::scenario::{Combination, Over, Scenario};
+use crate::scenario::{Adjustable, Combination, Over, Scenario};
 use crate::stats::Estimate;
 use crate::strategy::{Found, Goal, Problem, Pump, Solved, ordinary, search, solve, solve_at_any_cost};
 

@@ -48,6 +48,7 @@ impl Contest {
             percent: true,
             lines: (0..self.variants.len()).map(line).collect(),
             levels: vec![self.tolerance, -self.tolerance],
+            marks: Vec::new(),
         }
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::compile::{Compiled, StepLayout, compile};
 use crate::engine::Progress;
 use crate::metric::{Account, Kind};
-use crate::scenario::{Method, Scenario, Setting};
+use crate::scenario::{Adjustable, Method, Scenario, Setting};
 use crate::stats::Summary;
 use crate::study::methods::purpose;
 use crate::study::paired::measure;
@@ -55,7 +55,10 @@ impl<'s> Levels<'s> {
 
     /// Each step's cost per success with this change in level.
     fn run(&self, change: i32) -> Option<BTreeMap<String, f64>> {
-        let scenario = self.scenario.with(&self.setting, &(self.level + f64::from(change)).to_string()).ok()?;
+        let scenario = self
+            .scenario
+            .with(&self.setting, self.scenario.bare_name(&self.setting), &(self.level + f64::from(change)).to_string())
+            .ok()?;
         let compiled = compile(&scenario, purpose(self.method)).ok()?;
         let side = measure(&scenario, &[&compiled], self.method, &[], self.progress).ok()?.pop()?.ok()?;
         let cost = |step: &StepLayout| {

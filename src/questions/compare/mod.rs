@@ -1,6 +1,7 @@
 //! `compare`: variants against a base, each with a verdict.
 
 mod chart;
+mod economies;
 mod findings;
 mod levels;
 mod prose;
@@ -11,10 +12,12 @@ mod verdict;
 use serde::{Deserialize, Serialize};
 
 use super::limits::refusal;
+use super::target::refuse_for_an_economy;
 use super::{Playing, Question, Share, Subject, Work};
-use crate::error::{Error, Result};
+use crate::economy::Wired;
+use crate::error::{Error, Remedy, Result};
 use crate::lang::Shelf;
-use crate::scenario::{Over, Record, Scenario, Variant};
+use crate::scenario::{Adjustable, Over, Population, Record, Scenario, Variant};
 use study::Contest;
 
 const TOLERANCE: Share = Share(0.1);
@@ -28,7 +31,7 @@ pub struct Compare {
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub subject: Subject,
-    /// One variant: settings with `;` between them, a house-rule file, or another scenario
+    /// One variant: settings with `;` between them, a house-rule file, or another scenario. In an economy, 'The war=off' leaves out an event
     #[cfg_attr(feature = "cli", arg(long, required = true, value_name = "VARIANT"))]
     pub vs: Vec<String>,
     /// What to call each variant, in their order (default: as it is written)
@@ -49,17 +52,42 @@ pub struct Compare {
     pub playing: Playing,
 }
 
+impl Compare {
+    fn of_economy(self, mut base: Population, shelf: &Shelf) -> Result<Work> {
+        self.playing.refuse_for_an_economy()?;
+        refuse_for_an_economy(&[("tolerance", self.tolerance.is_some())])?;
+        refuse_for_an_economy(&[("over", !self.over.is_empty())])
+            .map_err(|error| error.remedy(Remedy::Ask { question: "sweep", to: "to go along a setting".into() }))?;
+        base.add_metrics("metric", &self.metric);
+        let variants = self
+            .vs
+            .iter()
+            .map(|text| economies::variant(&base, text, &self.subject, shelf))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Box::new(move |watcher| {
+            let name = |index: usize| self.label.get(index).unwrap_or(&self.vs[index]).trim().to_owned();
+            let base = Wired::new(&base)?;
+            let wired = variants.iter().enumerate().map(|(index, variant)| Ok((name(index), Wired::new(variant)?)));
+            let metrics = [&self.metric[..], &self.subject.ask].concat();
+            economies::report(&base, &wired.collect::<Result<Vec<_>>>()?, &metrics, watcher.progress)
+        }))
+    }
+}
+
 impl Question for Compare {
     const FILES: &'static [&'static str] = &["compare.csv", "verdicts.csv", "changes"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let Record { scenario: mut base, method } = self.subject.open(shelf)?;
         if self.vs.is_empty() {
             return Err(Error::new("a comparison needs at least one variant in `vs`"));
         }
         if let Some(label) = self.label.get(self.vs.len()) {
             return Err(refusal("label", label, "there are more labels than variants"));
         }
+        if let Some(economy) = self.subject.open_economy(shelf)? {
+            return self.of_economy(economy, shelf);
+        }
+        let Record { scenario: mut base, method } = self.subject.open(shelf)?;
         let variant = |text: &String| Variant::parse(&base, text, shelf, |other| self.subject.adjust(other));
         let mut variants = self.vs.iter().map(variant).collect::<Result<Vec<_>>>()?;
         for (variant, label) in variants.iter_mut().zip(self.label) {

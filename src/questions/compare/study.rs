@@ -10,7 +10,7 @@ use crate::engine::Progress;
 use crate::error::{Error, Result};
 use crate::lang::Terms;
 use crate::metric::{Good, Key, Metric};
-use crate::scenario::{Combination, Method, Over, Scenario, Variant};
+use crate::scenario::{Adjustable, Combination, Method, Over, Scenario, Variant};
 use crate::strategy::{Player, played};
 use crate::study::Measure;
 use crate::study::checks::{check_scenario, why_unread};

@@ -1,20 +1,19 @@
 //! `economy`: a population over the years, in many worlds. A world is one career for everybody.
 
 mod report;
+mod story;
 mod study;
-mod worlds;
 
 use serde::{Deserialize, Serialize};
 
-use super::limits::{Count, refusal};
+use super::limits::refusal;
+#[cfg(feature = "cli")]
+use super::limits::{PEOPLE, YEARS};
 use super::{Question, Setup, Share, Work};
+use crate::economy::{Wired, outlook};
 use crate::error::{Error, Remedy, Result};
 use crate::lang::Shelf;
-use crate::scenario::{MAX_PEOPLE, MAX_YEARS, Population, Record, Scenario};
-
-const PEOPLE: Count = Count(MAX_PEOPLE);
-const YEARS: Count = Count(MAX_YEARS);
-const USUAL_YEARS: u64 = 10;
+use crate::scenario::Record;
 
 /// Follows a population over the years: what it spends, earns and puts on the market.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,46 +37,27 @@ pub struct Economy {
     pub attrition: Option<Share>,
 }
 
-impl Economy {
-    fn open(&self, shelf: &Shelf) -> Result<Population> {
-        match (Population::find(&self.target, shelf)?, PEOPLE.check("count", self.count)?) {
-            (Some(population), None) => Ok(population),
-            (Some(_), Some(_)) => Err(Error::new("in an economy each group has its own `count`")
-                .remedy(Remedy::Omit { field: "count", to: "for an economy".into() })),
-            (None, count) => {
-                let scenario = Record::find(&self.target, shelf, &self.setup.rules)?.scenario;
-                let unknown = || {
-                    Error::new("an economy needs to know how many people there are").remedy(Remedy::give(
-                        "count",
-                        "40",
-                        "for a group of forty",
-                    ))
-                };
-                Ok(Population::of_one_group(scenario, count.ok_or_else(unknown)?, USUAL_YEARS))
-            }
-        }
-    }
-}
-
 impl Question for Economy {
     const FILES: &'static [&'static str] = &["economy.csv", "gold", "items", "circulation", "cursed"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let mut population = self.open(shelf)?;
-        population.years = YEARS.check("years", self.years)?.unwrap_or(population.years);
-        population.attrition = match self.attrition {
+        let Some(mut economy) = self.setup.open_economy(&self.target, self.count, self.years, shelf)? else {
+            Record::find(&self.target, shelf, &self.setup.rules)?;
+            return Err(Error::new("an economy needs to know how many people there are").remedy(Remedy::give(
+                "count",
+                "40",
+                "for a group of forty",
+            )));
+        };
+        economy.attrition = match self.attrition {
             Some(Share(share @ 0.0..=1.0)) => share,
             Some(share) => return Err(refusal("attrition", &String::from(share), "it must be at most 100%")),
-            None => population.attrition,
+            None => economy.attrition,
         };
-        population.careers = self.setup.careers.unwrap_or(population.careers);
-        population.seed = self.setup.seed.unwrap_or(population.seed);
-        let mut scenarios: Vec<&mut Scenario> = population.groups.iter_mut().map(|group| &mut group.scenario).collect();
-        for scenario in &mut scenarios {
-            self.setup.apply_limits(scenario)?;
-            self.setup.add_rules(scenario, shelf)?;
-        }
-        Scenario::set_where_known(&mut scenarios, &self.setup.set)?;
-        Ok(Box::new(move |watcher| Ok(report::report(&study::outlook(population, watcher.progress)?))))
+        Ok(Box::new(move |watcher| {
+            let wired = Wired::new(&economy)?;
+            let outlook = outlook(&wired, watcher.progress)?;
+            Ok(report::report(&outlook, &study::aftermaths(&economy, watcher.progress)?))
+        }))
     }
 }

@@ -1,231 +1,384 @@
-//! The report of `economy`, in prose that a DM can hand out.
+//! The report of `economy`: a chapter that a writer can hand out.
 
-use super::study::{Outlook, Quantity, Series};
-use crate::lang::{Product, Terms};
-use crate::metric::Key;
-use crate::report::chart::{Chart, Line, Lines, Plot, Point};
-use crate::report::figures::{self, rough_percent};
+use super::story::{tell_aftermath, tell_bearing, tell_event, tell_name, tell_routine};
+use super::study::Aftermath;
+use crate::compile::economy::{Quantity, Series};
+use crate::economy::{Outlook, Period};
+use crate::lang::Terms;
+use crate::report::chart::{Line, Mark, Point};
+use crate::report::figures::{GAP, rough_percent};
+use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, about_so_many, range, whole};
 use crate::report::{Block, Cell, Grid, Report, Table};
-use crate::scenario::Group;
-use crate::stats::{Estimate, Spread};
+use crate::scenario::{DAYS_IN_YEAR, Group, Schedule};
+use crate::stats::Spread;
 use crate::text::{capitalised, count, fixed, list, rough};
 
-const MOST_ROWS: usize = 20;
-const NOTHING: Spread = Spread { estimate: Estimate { mean: 0.0, error: Some(0.0) }, p5: 0.0, p50: 0.0, p95: 0.0 };
-const SPENT: Quantity = Quantity::Metric(Key::MONEY);
-const EARNED: Quantity = Quantity::Metric(Key::TAKINGS);
-const SOUND: Quantity = Quantity::Made(Product::Sound);
-const FLAWED: Quantity = Quantity::Made(Product::Flawed);
+const MOST_ROWS: usize = 30;
+/// A table of the years has room for so many world names.
+const MOST_NAME_COLUMNS: usize = 2;
 
-impl Outlook {
-    fn years(&self) -> usize {
-        self.population.years as usize
+struct Chapter<'o> {
+    outlook: &'o Outlook<'o>,
+    terms: &'o Terms,
+    charts: YearCharts,
+    report: Report,
+}
+
+fn whole_range(spread: Spread) -> String {
+    range(whole(spread.p5), whole(spread.p95))
+}
+
+pub fn report(outlook: &Outlook, aftermaths: &[Aftermath]) -> Report {
+    let (wired, economy) = (outlook.wired, &outlook.wired.economy);
+    let (worlds, careers) = (count(outlook.worlds, "world"), count(economy.people(), "career"));
+    let at_first = if economy.has_turnover() { " at the start" } else { "" };
+    let mut report =
+        Report::new(&economy.title, format!("{worlds} of {careers} each{at_first}, seed {}", economy.seed));
+    report.tables.push(table(outlook));
+    (report.notes, report.settings) = (wired.notes(), economy.settings_text());
+    let charts = YearCharts { years: wired.years(), marks: marks(outlook) };
+    let mut chapter = Chapter { outlook, terms: wired.terms(), charts, report };
+    chapter.add_lead();
+    chapter.add_events(aftermaths);
+    chapter.add_world();
+    chapter.add_people();
+    chapter.add_money();
+    if chapter.makes_items() {
+        chapter.add_items();
+        chapter.add_market();
+    }
+    chapter.add_years();
+    chapter.add_method();
+    chapter.report
+}
+
+/// Each named event, on the days on which it can come.
+fn marks(outlook: &Outlook) -> Vec<Mark> {
+    let mut marks = Vec::new();
+    for (index, event) in outlook.wired.economy.events_in_force() {
+        let happens_in =
+            |year: u64| outlook.mean(&Series::of_all(Quantity::Happened(index)), Period::Year(year as usize - 1)) > 0.0;
+        let days: Vec<u64> = match event.schedule {
+            Schedule::Year(_) => vec![event.schedule.first_day()],
+            Schedule::Every(days) if days >= DAYS_IN_YEAR => {
+                (days..=outlook.wired.economy.last_day()).step_by(days as usize).collect()
+            }
+            Schedule::Every(_) => {
+                (DAYS_IN_YEAR / 2..outlook.wired.economy.last_day()).step_by(DAYS_IN_YEAR as usize).collect()
+            }
+        };
+        let at: Vec<f64> = days
+            .into_iter()
+            .filter(|day| happens_in(event.schedule.year_on(*day)))
+            .map(YearCharts::position_of)
+            .collect();
+        marks.extend(event.name.clone().filter(|_| !at.is_empty()).map(|label| Mark { label, at }));
+    }
+    marks
+}
+
+impl Chapter<'_> {
+    fn total(&self, quantity: Quantity) -> Spread {
+        self.outlook.of(&Series::of_all(quantity), Period::All)
     }
 
-    /// The period that holds all the years; for a stock, their end.
-    fn all_years(&self) -> usize {
-        self.years() + 1
-    }
-
-    fn everyone(&self) -> &[Series] {
-        &self.groups[self.groups.len() - 1]
-    }
-
-    fn total(&self, quantity: &Quantity) -> Spread {
-        figure(self.everyone(), quantity, self.all_years())
+    fn mean(&self, quantity: Quantity) -> f64 {
+        self.total(quantity).estimate.mean
     }
 
     fn makes_items(&self) -> bool {
-        self.total(&SOUND).estimate.mean + self.total(&FLAWED).estimate.mean > 0.0
+        self.mean(SOUND) + self.mean(FLAWED) > 0.0
     }
-}
 
-fn figure(group: &[Series], quantity: &Quantity, period: usize) -> Spread {
-    group.iter().find(|series| series.quantity == *quantity).map_or(NOTHING, |series| series.figures[period])
-}
-
-fn about(spread: Spread) -> String {
-    rough(spread.estimate.mean, 3)
-}
-
-fn range(spread: Spread) -> String {
-    if spread.p5 == spread.p95 {
-        return String::new();
+    fn comes_and_goes(&self) -> bool {
+        self.mean(Quantity::Joined) + self.mean(Quantity::Left) + self.mean(Quantity::Retired) > 0.0
     }
-    format!(" (from {} to {} in nine worlds out of ten)", rough(spread.p5, 3), rough(spread.p95, 3))
-}
 
-pub fn report(outlook: &Outlook) -> Report {
-    let population = &outlook.population;
-    let terms = population.groups[0].scenario.library.terms();
-    let (worlds, careers) = (count(outlook.worlds, "world"), count(population.people(), "career"));
-    let mut report = Report::new(&population.title, format!("{worlds} of {careers} each, seed {}", population.seed));
-    report.tables.push(table(outlook));
-    report.notes.clone_from(&outlook.notes);
-    let settings = |group: &Group| format!("# {} x {}\n{}", group.count, group.name, group.scenario.to_toml());
-    report.settings = population.groups.iter().map(settings).collect::<Vec<_>>().join("\n");
-    report.add(Block::Lead(lead(outlook, &terms)));
-    add_money(&mut report, outlook, &terms);
-    if outlook.makes_items() {
-        add_items(&mut report, outlook, &terms);
-        add_market(&mut report, outlook, &terms);
+    /// Each group's name, and its series of a quantity.
+    fn each_group(&self, quantity: &Quantity) -> impl Iterator<Item = (&str, Series)> {
+        let (wired, groups) = (self.outlook.wired, self.outlook.wired.economy.groups.iter().enumerate());
+        groups.map(move |(index, group)| {
+            (group.name.as_str(), Series { group: wired.owner(index), quantity: quantity.clone() })
+        })
     }
-    add_grids(&mut report, outlook, &terms);
-    let plan =
-        |group: &Group| format!("{} follow the plan of \"{}\"", fixed(group.count as f64, 0), group.scenario.title);
-    report.add_text(format!(
-        "Of these people, {}. Their careers do not affect each other: prices hold however much is made, and nobody runs short of buyers. The bands in the charts hold nine worlds out of ten.",
-        list(population.groups.iter().take(MOST_ROWS).map(plan), "and")
-    ));
-    report
-}
 
-fn lead(outlook: &Outlook, Terms { coin, flawed, .. }: &Terms) -> String {
-    let (people, earn) = match outlook.population.people() {
-        1 => ("one person sinks".into(), "earns"),
-        people => (format!("{} people sink", fixed(people as f64, 0)), "earn"),
-    };
-    let years = count(outlook.population.years, "year");
-    let mut lead = format!("In {years}, {people} about {} {coin}", about(outlook.total(&SPENT)));
-    let earned = outlook.total(&EARNED);
-    if earned.estimate.mean > 0.0 {
-        lead += &format!(" and {earn} {} {coin}", about(earned));
+    fn line(&self, series: &Series, name: &str) -> Line {
+        let point = |year| {
+            let spread = self.outlook.of(series, Period::Year(year));
+            Some(Point::new(spread.estimate.mean, Some((spread.p5, spread.p95))))
+        };
+        Line { name: name.into(), points: (0..self.charts.years).map(point).collect() }
     }
-    if outlook.makes_items() {
-        let items = about(outlook.total(&Quantity::InCirculation));
-        let has_flaws = outlook.total(&FLAWED).estimate.mean > 0.0;
-        let some = if has_flaws { about(outlook.total(&Quantity::FlawedInCirculation)) } else { "none".into() };
-        lead += &format!(". That leaves about {items} items on the market, and {some} of them are {flawed}");
+
+    fn group_lines(&self, quantity: Quantity) -> Vec<Line> {
+        self.each_group(&quantity).map(|(name, series)| self.line(&series, name)).collect()
     }
-    lead + "."
-}
 
-fn add_money(report: &mut Report, outlook: &Outlook, Terms { money, coin, .. }: &Terms) {
-    let (spent, earned) = (outlook.total(&SPENT), outlook.total(&EARNED));
-    let balance = earned.estimate.mean - spent.estimate.mean;
-    report.add(Block::Heading(capitalised(money)));
-    report.add_text(format!(
-        "The work takes {} {coin}{} out of their hands, about {} {coin} a year for each of them. It brings in {} {coin}{}, which is {} {coin} {} than it costs.",
-        about(spent),
-        range(spent),
-        rough(spent.estimate.mean / (outlook.population.people() * outlook.population.years) as f64, 3),
-        about(earned),
-        range(earned),
-        rough(balance.abs(), 3),
-        if balance < 0.0 { "less" } else { "more" },
-    ));
-    let lines =
-        vec![line(outlook, outlook.everyone(), &SPENT, "sunk"), line(outlook, outlook.everyone(), &EARNED, "earned")];
-    report.add(chart(outlook, "gold", format!("{} sunk and earned each year", capitalised(money)), coin, lines));
-}
+    /// For each year that somebody was there. `None` if nobody was.
+    fn a_head(&self, series: &Series, period: Period) -> Option<f64> {
+        let years = self.outlook.mean(&series.with(Quantity::PersonYears), period);
+        (years > 1e-9).then(|| self.outlook.mean(series, period) / years)
+    }
 
-fn add_items(report: &mut Report, outlook: &Outlook, terms: &Terms) {
-    let (sound, flawed) = (outlook.total(&SOUND), outlook.total(&FLAWED));
-    let mut text = format!("They make {} sound items{}.", about(sound), range(sound));
-    if flawed.estimate.mean > 0.0 {
-        let one_in = rough((sound.estimate.mean + flawed.estimate.mean) / flawed.estimate.mean, 2);
-        text += &format!(
-            " Another {}{} look just as good and are {}: one item in {one_in}.",
-            about(flawed),
-            range(flawed),
-            terms.flawed
+    fn add_lead(&mut self) {
+        let (wired, Terms { coin, flawed, .. }) = (self.outlook.wired, self.terms);
+        let years = count(wired.economy.years, "year");
+        let (mut lead, [sink, earn]) = match wired.economy.people() {
+            people if self.comes_and_goes() => {
+                let last = whole(self.mean(Quantity::People));
+                (
+                    format!(
+                        "In {years}, the headcount goes from {} to about {last}. Together they",
+                        fixed(people as f64, 0)
+                    ),
+                    ["sink", "earn"],
+                )
+            }
+            1 => (format!("In {years}, one person"), ["sinks", "earns"]),
+            people => (format!("In {years}, {} people", fixed(people as f64, 0)), ["sink", "earn"]),
+        };
+        lead += &format!(" {sink} about {} {coin}", rough(self.mean(SPENT), 3));
+        if self.mean(EARNED) > 0.0 {
+            lead += &format!(" and {earn} {} {coin}", rough(self.mean(EARNED), 3));
+        }
+        if self.makes_items() {
+            let some = match self.mean(Quantity::FlawedInCirculation) {
+                0.0 => "none of them are".into(),
+                ..0.5 => "hardly any of them are".into(),
+                ..1.5 => "one of them is".into(),
+                some => format!("{} of them are", whole(some)),
+            };
+            let items = about_so_many(self.mean(Quantity::InCirculation), "item", "items");
+            lead += &format!(". That leaves {items} on the market, and {some} {flawed}");
+        }
+        self.report.add(Block::Lead(lead + "."));
+    }
+
+    fn add_events(&mut self, aftermaths: &[Aftermath]) {
+        let mut named: Vec<_> =
+            self.outlook.wired.economy.events_in_force().filter(|(_, event)| event.name.is_some()).collect();
+        named.sort_by_key(|(_, event)| (matches!(event.schedule, Schedule::Every(_)), event.schedule.first_day()));
+        if !named.is_empty() {
+            self.report.add(Block::Heading("What happens".into()));
+        }
+        for (index, event) in named {
+            let mut text = tell_event(self.outlook, index, event);
+            if let Some(aftermath) = aftermaths.iter().find(|aftermath| aftermath.event == index) {
+                text += &format!(" {}", tell_aftermath(self.outlook, aftermath));
+            }
+            self.report.add_text(text);
+        }
+    }
+
+    fn add_world(&mut self) {
+        let wired = self.outlook.wired;
+        if wired.economy.names.is_empty() {
+            return;
+        }
+        self.report.add(Block::Heading("The world".into()));
+        let routines = wired.economy.events_in_force().filter(|(_, event)| event.name.is_none()).take(MOST_ROWS);
+        let sentences: Vec<String> =
+            routines.map(|(index, event)| tell_routine(wired, index, event)).chain([tell_bearing(wired)]).collect();
+        self.report.add_text(sentences.join(" "));
+        for name in 0..wired.economy.names.len() {
+            self.report.add_text(tell_name(self.outlook, name));
+            let line = self.line(&Series::of_all(Quantity::Average(name)), &wired.words_for(name));
+            self.report.add(self.charts.world_chart(wired, name, vec![line]));
+        }
+    }
+
+    fn add_people(&mut self) {
+        let (economy, coin) = (&self.outlook.wired.economy, &self.terms.coin);
+        self.report.add(Block::Heading("The people".into()));
+        if self.comes_and_goes() {
+            let moves = [
+                (Quantity::Joined, "joins", "join"),
+                (Quantity::Left, "leaves", "leave"),
+                (Quantity::Retired, "retires", "retire"),
+            ];
+            let told = moves.into_iter().filter(|(quantity, ..)| self.mean(quantity.clone()) > 0.0).map(
+                |(quantity, one, several)| {
+                    about_so_many(self.mean(quantity), &format!("person {one}"), &format!("people {several}"))
+                },
+            );
+            let last = self.total(Quantity::People);
+            self.report.add_text(format!(
+                "Over the years {}. As the last year begins there are about {}{}.",
+                list(told, "and"),
+                whole(last.estimate.mean),
+                whole_range(last)
+            ));
+        }
+        if self.comes_and_goes() || !economy.names.is_empty() {
+            let chart = self.charts.chart(
+                "people",
+                "People as each year begins".into(),
+                "people",
+                self.group_lines(Quantity::People),
+            );
+            self.report.add(chart);
+        }
+        self.report
+            .add_text(format!("What one of them has in a year, in {coin}, counting only the time that he is there:"));
+        let row = |(name, people): (&str, Series)| {
+            let heads = [Period::Year(0), Period::All].map(|period| whole(self.outlook.mean(&people, period)));
+            let sums = [EARNED, SPENT, PROFIT]
+                .map(|sum| self.a_head(&people.with(sum), Period::All).map_or(GAP.into(), whole));
+            [name.into()].into_iter().chain(heads).chain(sums).collect()
+        };
+        let headers = ["group", "people at first", "in the last year", "earns", "spends", "clears"];
+        let grid = Grid::new(&headers, 1..headers.len()).with_rows(self.each_group(&Quantity::People).map(row));
+        self.report.add_grid(grid, MOST_ROWS, "economy");
+        if self.mean(EARNED) > 0.0 {
+            let line = |(name, profit): (&str, Series)| {
+                let point = |year| Some(Point::new(self.a_head(&profit, Period::Year(year))?, None));
+                Line { name: name.into(), points: (0..self.charts.years).map(point).collect() }
+            };
+            let lines = self.each_group(&PROFIT).map(line).collect();
+            self.report.add(self.charts.chart("income", "What one person clears in each year".into(), coin, lines));
+        }
+    }
+
+    fn add_money(&mut self) {
+        let (Terms { money, coin, .. }, spent, earned) = (self.terms, self.total(SPENT), self.total(EARNED));
+        let mut text =
+            format!("The work takes {} {coin}{} out of their hands.", whole(spent.estimate.mean), whole_range(spent));
+        let balance = self.mean(PROFIT);
+        text += &match earned.estimate.mean {
+            0.0 => " It brings in nothing.".into(),
+            mean => format!(
+                " It brings in {} {coin}{}, which is {} {coin} {} than it costs.",
+                whole(mean),
+                whole_range(earned),
+                whole(balance.abs()),
+                if balance < 0.0 { "less" } else { "more" }
+            ),
+        };
+        self.report.add(Block::Heading(capitalised(money)));
+        self.report.add_text(text);
+        let lines = vec![self.line(&Series::of_all(SPENT), "sunk"), self.line(&Series::of_all(EARNED), "earned")];
+        self.report.add(self.charts.chart(
+            "gold",
+            format!("{} sunk and earned each year", capitalised(money)),
+            coin,
+            lines,
+        ));
+    }
+
+    fn add_items(&mut self) {
+        let (sound, flawed) = (self.total(SOUND), self.total(FLAWED));
+        let mut text = format!(
+            "They make {}{}.",
+            about_so_many(sound.estimate.mean, "sound item", "sound items"),
+            whole_range(sound)
         );
+        if flawed.estimate.mean > 0.0 {
+            let one_in = whole((sound.estimate.mean + flawed.estimate.mean) / flawed.estimate.mean);
+            let others =
+                about_so_many(flawed.estimate.mean, "more looks just as good but is", "more look just as good but are");
+            text += &format!(
+                " {} {}{}: one item in {one_in}.",
+                capitalised(&others),
+                self.terms.flawed,
+                whole_range(flawed)
+            );
+        }
+        self.report.add(Block::Heading("Items".into()));
+        self.report.add_text(text);
+        self.report.add(self.charts.chart(
+            "items",
+            "Sound items made each year".into(),
+            "items",
+            self.group_lines(SOUND),
+        ));
     }
-    report.add(Block::Heading("Items".into()));
-    report.add_text(text);
-    let groups = outlook.population.groups.iter().zip(&outlook.groups);
-    let lines = groups.map(|(group, series)| line(outlook, series, &SOUND, &group.name)).collect();
-    report.add(chart(outlook, "items", "Sound items made each year".into(), "items", lines));
-}
 
-fn add_market(report: &mut Report, outlook: &Outlook, Terms { flawed, .. }: &Terms) {
-    let (items, flawed_items) =
-        (outlook.total(&Quantity::InCirculation), outlook.total(&Quantity::FlawedInCirculation));
-    let loss = match outlook.population.attrition {
-        0.0 => "No item is ever used up or lost".into(),
-        share => format!("Each year {} of the older items are used up or lost", rough_percent(share)),
-    };
-    report.add(Block::Heading("The market".into()));
-    report.add_text(format!(
-        "{loss}, so after {} there are {} on the market{}. Of those, {} are {flawed}{}.",
-        count(outlook.population.years, "year"),
-        about(items),
-        range(items),
-        about(flawed_items),
-        range(flawed_items)
-    ));
-    let lines = vec![line(outlook, outlook.everyone(), &Quantity::InCirculation, "all items")];
-    report.add(chart(outlook, "circulation", "Items on the market at the end of each year".into(), "items", lines));
-    if outlook.total(&FLAWED).estimate.mean > 0.0 {
-        let lines = vec![line(outlook, outlook.everyone(), &Quantity::FlawedInCirculation, flawed)];
-        let title = format!("{} items on the market", capitalised(flawed));
-        report.add(chart(outlook, "cursed", title, &format!("{flawed} items"), lines));
+    fn add_market(&mut self) {
+        let (economy, flawed) = (&self.outlook.wired.economy, &self.terms.flawed);
+        let (items, flawed_items) = (self.total(Quantity::InCirculation), self.total(Quantity::FlawedInCirculation));
+        let loss = match economy.attrition {
+            0.0 => "No item is ever used up or lost".into(),
+            share => format!("Each year {} of the older items are used up or lost", rough_percent(share)),
+        };
+        let (years, held) = (count(economy.years, "year"), about_so_many(items.estimate.mean, "item", "items"));
+        let mut text = format!("{loss}, so after {years} the market has {held}{}.", whole_range(items));
+        if flawed_items.estimate.mean > 0.0 {
+            let among =
+                about_so_many(flawed_items.estimate.mean, &format!("{flawed} item"), &format!("{flawed} items"));
+            text += &format!(" That includes {among}{}.", whole_range(flawed_items));
+        }
+        self.report.add(Block::Heading("The market".into()));
+        self.report.add_text(text);
+        let lines = vec![self.line(&Series::of_all(Quantity::InCirculation), "all items")];
+        self.report.add(self.charts.chart(
+            "circulation",
+            "Items on the market at the end of each year".into(),
+            "items",
+            lines,
+        ));
+        if self.mean(FLAWED) > 0.0 {
+            let lines = vec![self.line(&Series::of_all(Quantity::FlawedInCirculation), flawed)];
+            let title = format!("{} items on the market", capitalised(flawed));
+            self.report.add(self.charts.chart("cursed", title, &format!("{flawed} items"), lines));
+        }
     }
-}
 
-fn add_grids(report: &mut Report, outlook: &Outlook, Terms { money, sound, flawed, .. }: &Terms) {
-    let mut columns = vec![(SPENT, format!("{money} sunk")), (EARNED, "earned".into())];
-    if outlook.makes_items() {
-        columns.extend([
-            (SOUND, sound.clone()),
-            (FLAWED, flawed.clone()),
-            (Quantity::InCirculation, "on the market".into()),
-            (Quantity::FlawedInCirculation, format!("of them {flawed}")),
-        ]);
+    fn add_years(&mut self) {
+        let (wired, Terms { money, sound, flawed, .. }) = (self.outlook.wired, self.terms);
+        let mut columns = Vec::from_iter(self.comes_and_goes().then(|| (Quantity::People, "people".into())));
+        let names = (0..wired.economy.names.len()).filter(|name| wired.changes(*name)).take(MOST_NAME_COLUMNS);
+        columns.extend(names.map(|name| (Quantity::Average(name), wired.words_for(name))));
+        columns.extend([(SPENT, format!("{money} sunk")), (EARNED, "earned".into())]);
+        if self.makes_items() {
+            columns.extend([
+                (SOUND, sound.clone()),
+                (FLAWED, flawed.clone()),
+                (Quantity::InCirculation, "on the market".into()),
+            ]);
+        }
+        let row = |label: String, period: Period| {
+            let cell = |(quantity, _): &(Quantity, String)| match (
+                quantity,
+                self.outlook.mean(&Series::of_all(quantity.clone()), period),
+            ) {
+                (Quantity::Average(name), mean) => wired.value_text(*name, mean),
+                (Quantity::People, _) if period == Period::All => String::new(),
+                (_, mean) => whole(mean),
+            };
+            [label].into_iter().chain(columns.iter().map(cell)).collect()
+        };
+        let stride = wired.years().div_ceil(MOST_ROWS);
+        let years = (stride..=wired.years()).step_by(stride).map(|year| row(year.to_string(), Period::Year(year - 1)));
+        let headers: Vec<&str> = ["year"].into_iter().chain(columns.iter().map(|(_, name)| name.as_str())).collect();
+        let grid = Grid::new(&headers, 1..headers.len()).with_rows(years.chain([row("all".into(), Period::All)]));
+        self.report.add(Block::Heading("Year by year".into()));
+        self.report.add(Block::Grid(grid));
     }
-    let grid = |first: &str| {
-        let headers: Vec<&str> = std::iter::once(first).chain(columns.iter().map(|(_, name)| name.as_str())).collect();
-        Grid::new(&headers, 1..headers.len())
-    };
-    let row = |name: String, group: &[Series], period: usize| {
-        let means = columns.iter().map(|(quantity, _)| figures::mean(figure(group, quantity, period).estimate));
-        std::iter::once(name).chain(means).collect()
-    };
-    let stride = outlook.years().div_ceil(MOST_ROWS);
-    let years = (stride..=outlook.years()).step_by(stride);
-    let mut by_year = grid("year").with_rows(years.map(|year| row(year.to_string(), outlook.everyone(), year - 1)));
-    by_year.rows.push(row("all".into(), outlook.everyone(), outlook.all_years()));
-    report.add(Block::Heading("Year by year".into()));
-    report.add(Block::Grid(by_year));
-    if outlook.groups.len() > 1 {
-        let groups = outlook.population.groups.iter().zip(&outlook.groups);
-        let rows =
-            groups.map(|(group, series)| row(format!("{} ({})", group.name, group.count), series, outlook.all_years()));
-        report.add(Block::Heading("Group by group".into()));
-        report.add_grid(grid("group").with_rows(rows), MOST_ROWS, "economy");
+
+    fn add_method(&mut self) {
+        let wired = self.outlook.wired;
+        let plan = |group: &Group| match &group.scenario.title {
+            title if *title == group.name => format!("{} follow the plan of \"{title}\"", fixed(group.count as f64, 0)),
+            title => format!("the {} follow the plan of \"{title}\"", group.name),
+        };
+        let mut text = capitalised(&list(wired.economy.groups.iter().take(MOST_ROWS).map(plan), "and")) + ".";
+        if wired.economy.names.is_empty() {
+            text += &format!(" {}", tell_bearing(wired));
+        }
+        self.report.add_text(format!(
+            "{text} These years were played out {} times, each time with other dice. Each such history is a world. The figures are averages over them, and the bands in the charts hold nine worlds out of ten.",
+            fixed(self.outlook.worlds as f64, 0)
+        ));
     }
-}
-
-fn line(outlook: &Outlook, group: &[Series], quantity: &Quantity, name: &str) -> Line {
-    let point = |spread: Spread| Some(Point::new(spread.estimate.mean, Some((spread.p5, spread.p95))));
-    Line { name: name.into(), points: (0..outlook.years()).map(|year| point(figure(group, quantity, year))).collect() }
-}
-
-fn chart(outlook: &Outlook, name: &'static str, title: String, unit: &str, lines: Vec<Line>) -> Block {
-    let positions = (1..=outlook.years()).map(|year| (year as f64, year.to_string())).collect();
-    let lines =
-        Lines { x_title: "year".into(), y_title: unit.into(), positions, percent: false, lines, levels: vec![0.0] };
-    Block::Chart(Chart { name, title, plot: Plot::Lines(lines) })
 }
 
 fn table(outlook: &Outlook) -> Table {
     let mut table = Table::new("economy", ["year", "group", "metric", "mean", "std_error", "p5", "p50", "p95"]);
-    let names = outlook.population.groups.iter().map(|group| group.name.as_str());
-    let mut groups: Vec<(&str, &[Series])> = names.zip(outlook.groups.iter().map(Vec::as_slice)).collect();
-    groups.push(("all", outlook.everyone()));
-    let periods = (1..=outlook.years()).map(|year| year.to_string()).chain(["after".into(), "all".into()]);
-    for (period, year) in periods.enumerate() {
-        let is_after = period == outlook.years();
-        for (group, series) in &groups {
-            for Series { quantity, name, figures } in *series {
-                let is_stock = matches!(quantity, Quantity::InCirculation | Quantity::FlawedInCirculation);
-                let Some(name) = name.as_deref().filter(|_| !(is_after && is_stock)) else { continue };
-                let Spread { estimate, p5, p50, p95 } = figures[period];
-                let mut row = Vec::from([&year, *group, name].map(Cell::from));
-                row.extend([Some(estimate.mean), estimate.error, Some(p5), Some(p50), Some(p95)].map(Cell::from));
-                table.rows.push(row);
-            }
-        }
+    for (period, group, row) in outlook.wired.table_rows() {
+        let Spread { estimate, p5, p50, p95 } = outlook.of(&row.series, period);
+        let mut cells = Vec::from([&period.to_string(), group, &row.name].map(Cell::from));
+        cells.extend([Some(estimate.mean), estimate.error, Some(p5), Some(p50), Some(p95)].map(Cell::from));
+        table.rows.push(cells);
     }
     table
 }

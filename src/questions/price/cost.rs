@@ -9,7 +9,7 @@ use crate::lang::Product;
 use crate::lang::ast::Role;
 use crate::metric::{Account, Key, Kind};
 use crate::program::SLACK;
-use crate::scenario::{Combination, Over, Scenario, Setting};
+use crate::scenario::{Adjustable, Combination, Over, Scenario, Setting};
 use crate::stats::{Estimate, Figure, Summary};
 use crate::strategy::Player;
 use crate::study::methods::{sample, solve};
@@ -106,7 +106,7 @@ impl Pricing {
     ) -> Result<Cost> {
         let (recipe, settings) = item.recipe.as_ref().map_err(Error::clone)?;
         let mut scenario = catalogue.recipes[*recipe].clone();
-        settings.iter().for_each(|(setting, formula)| scenario.put(setting, formula.clone()));
+        settings.iter().try_for_each(|(setting, formula)| scenario.put(setting, formula.clone()))?;
         let mut scenario = scenario.at(&self.overs, combination)?;
         if let Some(player) = &self.player {
             scenario.plan[0].wanted = self.batch;

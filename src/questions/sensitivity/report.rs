@@ -1,11 +1,10 @@
 //! The report of `sensitivity`.
 
-use super::moves::Direction;
-use super::study::{Effect, Effects, Move, Moved};
+use super::moves::{Direction, Move};
+use super::study::{Effect, Effects, Moved};
 use crate::report::chart::{Arrangement, Bar, Bars, Chart, Plot};
 use crate::report::figures::{self, rough_percent};
-use crate::report::{Block, Cell, Grid, Report, Table};
-use crate::scenario::Record;
+use crate::report::{About, Block, Cell, Grid, Report, Table};
 use crate::text::{quoted_list, rough};
 
 const MOST_ROWS: usize = 16;
@@ -29,9 +28,9 @@ impl Effects {
     }
 }
 
-pub fn report(Record { scenario, method }: &Record, effects: &Effects) -> Report {
-    let title = format!("{}: what moves {}", scenario.title, effects.measure.name);
-    let mut report = Report::new(title, figures::method(scenario, effects.careers)).about(scenario, method);
+pub fn report(about: &About, effects: &Effects) -> Report {
+    let title = format!("{}: what moves {}", about.title, effects.measure.name);
+    let mut report = about.report(title, about.method.clone());
     report.tables.push(table(effects));
     report.add(Block::Lead(lead(effects)));
     report.add(Block::Chart(chart(effects)));

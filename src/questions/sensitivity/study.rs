@@ -2,18 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::moves::{Direction, moves};
-use crate::compile::{Compiled, Layout, compile};
+use super::moves::{Movable, Move};
+use crate::compile::Layout;
 use crate::engine::Progress;
 use crate::error::{Error, Result};
-use crate::lang::ItemId;
 use crate::metric::{Account, Key, Kind};
-use crate::scenario::{Record, Setting};
+use crate::scenario::Method;
 use crate::stats::Estimate;
 use crate::study::Measure;
-use crate::study::checks::check_scenario;
-use crate::study::methods::purpose;
-use crate::study::paired::{Measured, Side, measure};
+use crate::study::paired::{Measured, Side};
 
 /// Variants that share one run of the base. More would crowd the cache.
 const VARIANTS_AT_ONCE: usize = 24;
@@ -21,15 +18,8 @@ const VARIANTS_AT_ONCE: usize = 24;
 pub struct Effects {
     pub measure: Measure,
     pub base: Estimate,
-    pub careers: Option<u64>,
     /// The largest first.
     pub all: Vec<Effect>,
-}
-
-pub struct Move {
-    pub setting: String,
-    pub value: String,
-    pub direction: Direction,
 }
 
 pub struct Effect {
@@ -59,46 +49,38 @@ fn no_value(measure: &Measure) -> Error {
 }
 
 /// Each move with its program. One that leaves what the rule accepts is no move.
-fn variants(Record { scenario, method }: &Record, base: &Compiled) -> Vec<(Move, Compiled)> {
-    let items = base.reads.iter().filter(|item| !scenario.library.name(**item).starts_with('_'));
-    // How he plays is no rule of the game, and an inventory is moved entry by entry.
-    let items =
-        items.filter(|item| !scenario.library.is_decision(**item) && scenario.library.entries(**item).is_none());
-    let candidates: Vec<_> =
-        items.flat_map(|item| moves(scenario, *item).into_iter().map(|moved| (*item, moved))).collect();
-    let build = |(item, (value, direction)): (ItemId, (String, Direction))| {
-        let setting = Setting::Item(item);
-        let compiled = compile(&scenario.with(&setting, &value).ok()?, purpose(method)).ok()?;
-        Some((Move { setting: scenario.shortest_name(&setting), value, direction }, compiled))
+fn variants<M: Movable>(model: &M, method: &Method, base: &M::Built) -> Vec<(Move, M::Built)> {
+    let build = |(setting, moved): (M::Setting, Move)| {
+        let built = model.with(&setting, &moved.setting, &moved.value).ok()?.build(method).ok()?;
+        Some((moved, built))
     };
-    candidates.into_par_iter().filter_map(build).collect()
+    model.moves(base).into_par_iter().filter_map(build).collect()
 }
 
-pub fn effects(record: &Record, metric: Option<&str>, progress: &Progress) -> Result<Effects> {
-    let Record { scenario, method } = record;
-    check_scenario(scenario)?;
-    let base = compile(scenario, purpose(method))?;
-    let wanted = watched(metric, &base.layout)?;
-    let (moves, programs): (Vec<Move>, Vec<Compiled>) = variants(record, &base).into_iter().unzip();
+pub fn effects<M: Movable>(model: &M, method: &Method, metric: Option<&str>, progress: &Progress) -> Result<Effects> {
+    model.check()?;
+    let base = model.build(method)?;
+    let wanted = watched(metric, M::layout(&base))?;
+    let (moves, programs): (Vec<Move>, Vec<M::Built>) = variants(model, method, &base).into_iter().unzip();
     let (mut moves, mut effects) = (moves.into_iter(), Vec::new());
     loop {
         let mut running = vec![&base];
         let mut changing = 0;
         for compiled in &programs[effects.len()..] {
-            changing += usize::from(!compiled.is_same_as(&base));
+            changing += usize::from(!M::is_same(compiled, &base));
             if changing > VARIANTS_AT_ONCE {
                 break;
             }
             running.push(compiled);
         }
-        let mut sides = measure(scenario, &running, method, std::slice::from_ref(&wanted), progress)?;
+        let mut sides = model.measure(&running, method, std::slice::from_ref(&wanted), progress)?;
         let unchanged = sides.remove(0)?;
         let usual = wanted.of(&unchanged.summary).ok_or_else(|| no_value(&wanted))?;
         effects.extend(sides.into_iter().zip(&mut moves).map(|(side, of)| effect(of, side, &unchanged, &wanted)));
         if effects.len() == programs.len() {
             let size = |effect: &Effect| effect.result.as_ref().map_or(-1.0, |moved| moved.difference.mean.abs());
             effects.sort_by(|a, b| size(b).total_cmp(&size(a)));
-            return Ok(Effects { measure: wanted, base: usual, careers: unchanged.summary.careers, all: effects });
+            return Ok(Effects { measure: wanted, base: usual, all: effects });
         }
     }
 }

@@ -7,10 +7,12 @@ mod trials;
 
 use serde::{Deserialize, Serialize};
 
+use super::model::Model;
 use super::{Playing, Question, Subject, Work};
 use crate::error::Result;
 use crate::lang::Shelf;
-use crate::scenario::Scenario;
+use crate::scenario::{Method, Record};
+use crate::strategy::Player;
 
 /// Finds the value of a setting at which a metric meets a goal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,14 +43,33 @@ impl Question for Solve {
     const FILES: &'static [&'static str] = &["solve.csv", "search"];
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let mut base = self.subject.open(shelf)?;
-        base.scenario
-            .add_metrics("goal", self.goal.rsplit_once('=').map(|(metric, _)| metric.trim_end_matches('=')))?;
-        Ok(Box::new(move |watcher| {
-            let player = |start: &Scenario| self.playing.player(std::slice::from_ref(start), self.subject.exact);
-            let solved =
-                study::solve(&base, &self.setting, &self.goal, self.between.as_deref(), player, watcher.progress)?;
-            Ok(report::report(&solved))
+        let metric = self.goal.rsplit_once('=').map(|(metric, _)| metric.trim_end_matches('='));
+        if let Some(mut economy) = self.subject.open_economy(shelf)? {
+            self.playing.refuse_for_an_economy()?;
+            economy.add_metrics("goal", metric);
+            return Ok(self.work(economy, Method::Sample, |_, _| Ok(None)));
+        }
+        let Record { mut scenario, method } = self.subject.open(shelf)?;
+        scenario.add_metrics("goal", metric)?;
+        Ok(self.work(scenario, method, |solve, start| {
+            solve.playing.player(std::slice::from_ref(start), solve.subject.exact)
         }))
+    }
+}
+
+impl Solve {
+    fn work<M: Model>(self, base: M, method: Method, player: fn(&Solve, &M) -> Result<Option<Player>>) -> Work {
+        Box::new(move |watcher| {
+            let (between, player) = (self.between.as_deref(), |start: &M| player(&self, start));
+            Ok(report::report(&study::solve(
+                &base,
+                &method,
+                &self.setting,
+                &self.goal,
+                between,
+                player,
+                watcher.progress,
+            )?))
+        })
     }
 }

@@ -91,19 +91,18 @@ impl Solved {
 }
 
 pub fn report(solved: &Solved) -> Report {
-    let Solved { scenario, setting, measure, checked, tried, .. } = solved;
+    let Solved { about, setting, measure, checked, tried, .. } = solved;
     let method = match solved.method {
-        Method::Exact => figures::method(scenario, None),
+        Method::Exact => about.method.clone(),
         _ => format!(
             "{}; after {}, the answer was measured again on seed {}",
-            figures::method(scenario, Some(scenario.careers)),
+            about.method,
             count(tried.len() as u64, "trial run"),
-            scenario.seed.wrapping_add(1)
+            about.seed.wrapping_add(1)
         ),
     };
     let method = solved.player.iter().fold(method, |method, player| format!("{method}; {}", player.goal.played()));
-    let mut report =
-        Report::new(format!("{}: solving for {setting}", scenario.title), method).about(scenario, &solved.method);
+    let mut report = about.report(format!("{}: solving for {setting}", about.title), method);
     let rows = checked.iter().map(|Checked { value, estimate, .. }| {
         vec![setting.into(), (*value).into(), (&measure.name).into(), estimate.mean.into(), estimate.error.into()]
     });
@@ -146,6 +145,7 @@ fn chart(solved: &Solved) -> Chart {
         percent: measure.is_share(),
         lines: vec![Line { name: measure.name.clone(), points }],
         levels: vec![solved.goal],
+        marks: Vec::new(),
     });
     Chart { name: "search", title: "The values that were tried, and the goal".into(), plot }
 }

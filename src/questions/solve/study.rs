@@ -4,28 +4,21 @@ use std::sync::Mutex;
 
 use super::search::{self, Domain};
 use super::trials::{Answer, Trial, Values};
-use crate::compile::{Layout, compile};
+use crate::compile::Layout;
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, Origin, Remedy, Result};
 use crate::lang::{Formula, Scale};
-use crate::scenario::{Method, Record, Scenario, Setting, bounds, written};
+use crate::questions::model::Model;
+use crate::report::About;
+use crate::scenario::{Method, bounds, written};
 use crate::stats::{Estimate, Summary};
-use crate::strategy::{Player, played};
+use crate::strategy::Player;
 use crate::study::Measure;
-use crate::study::checks::check_scenario;
-use crate::study::methods::{purpose, solve as solve_exactly};
-use crate::study::paired::measure;
 use crate::study::stretches::lock;
 
-/// A scout has one career for so many of a full run's, but no fewer than the second figure.
-const CAREERS_FOR_EACH_OF_A_SCOUT: u64 = 256;
-const FEWEST_SCOUT_CAREERS: u64 = 1024;
-/// Scouts go far afield, where a setting can make every career very long.
-const MOST_SCOUT_ROUNDS: u64 = 50_000;
-
 pub struct Solved {
-    pub scenario: Scenario,
+    pub about: About,
     pub setting: String,
     pub percent: bool,
     pub measure: Measure,
@@ -49,8 +42,9 @@ pub struct Checked {
 }
 
 /// Runs a scenario at any value of one setting.
-struct Experiment<'s> {
-    setting: Setting,
+struct Experiment<'s, M: Model> {
+    setting: M::Setting,
+    name: &'s str,
     measure: &'s Measure,
     player: Option<&'s Player>,
     progress: &'s Progress,
@@ -59,15 +53,16 @@ struct Experiment<'s> {
 }
 
 /// `goal` is `METRIC=VALUE`, and `between` is `LOW..HIGH`.
-pub fn solve(
-    Record { scenario, method }: &Record,
+pub fn solve<M: Model>(
+    scenario: &M,
+    method: &Method,
     name: &str,
     goal: &str,
     between: Option<&str>,
-    player: impl FnOnce(&Scenario) -> Result<Option<Player>>,
+    player: impl FnOnce(&M) -> Result<Option<Player>>,
     progress: &Progress,
 ) -> Result<Solved> {
-    check_scenario(scenario)?;
+    scenario.check()?;
     let setting = scenario.setting(name)?;
 
     if scenario.choices(&setting).is_some() {
@@ -75,15 +70,12 @@ pub fn solve(
             .remedy(Remedy::Ask { question: "sweep", to: "to try each of its values".into() }));
     }
     let domain = domain(scenario, &setting, name, between, method)?;
-    let at_start = scenario.with(&setting, &written(domain.start, false))?;
-    let (measure, goal) = read_goal(goal, &compile(&at_start, purpose(method))?.layout)?;
+    let at_start = scenario.with(&setting, name, &written(domain.start, false))?;
+    let (measure, goal) = read_goal(goal, M::layout(&at_start.build(method)?))?;
     let player = player(&at_start)?;
     let experiment =
-        Experiment { setting, measure: &measure, player: player.as_ref(), progress, failure: Mutex::new(None) };
-    let scout_careers =
-        (scenario.careers / CAREERS_FOR_EACH_OF_A_SCOUT).max(FEWEST_SCOUT_CAREERS).min(scenario.careers);
-    let brief =
-        Scenario { careers: scout_careers, max_rounds: scenario.max_rounds.min(MOST_SCOUT_ROUNDS), ..scenario.clone() };
+        Experiment { setting, name, measure: &measure, player: player.as_ref(), progress, failure: Mutex::new(None) };
+    let brief = scenario.scout();
     let solves_quickly = *method == Method::Exact && experiment.solved_quickly(&brief, domain.start).is_some();
     let full = |value| Ok(experiment.run(scenario, method, value)?.and_then(|summary| measure.of(&summary)));
     let scout = |value| match solves_quickly.then(|| experiment.solved_quickly(&brief, value)).flatten() {
@@ -93,8 +85,7 @@ pub fn solve(
     let found = search::search(&full, &scout, goal, &domain)?;
     let mut values: Vec<f64> = found.answers.iter().flat_map(|answer| <[f64; 2]>::from(answer.ends())).collect();
     values.extend(found.nearest.filter(|_| found.answers.is_empty()));
-    let (fresh, mut checked) =
-        (Scenario { seed: scenario.seed.wrapping_add(1), ..scenario.clone() }, Vec::<Checked>::new());
+    let (fresh, mut checked) = (scenario.with_next_seed(), Vec::<Checked>::new());
     for value in values {
         if checked.iter().all(|known| known.value != value)
             && let Some(summary) = experiment.run(&fresh, method, value)?
@@ -108,7 +99,7 @@ pub fn solve(
         return Err(lock(&experiment.failure).take().map_or_else(no_value, |(_, error)| error));
     }
     Ok(Solved {
-        scenario: scenario.clone(),
+        about: scenario.about(method),
         setting: name.into(),
         percent: domain.values == Values::Shares,
         measure,
@@ -122,9 +113,9 @@ pub fn solve(
     })
 }
 
-fn domain(
-    scenario: &Scenario,
-    setting: &Setting,
+fn domain<M: Model>(
+    scenario: &M,
+    setting: &M::Setting,
     name: &str,
     between: Option<&str>,
     method: &Method,
@@ -139,7 +130,7 @@ fn domain(
         for end in between.split("..") {
             let mut bounded = scenario.clone();
             bounded.assign(setting, Formula::parse(&origin, name, end)?)?;
-            compile(&bounded, purpose(method))?;
+            bounded.build(method)?;
         }
     }
     let values = match (whole, percent) {
@@ -163,16 +154,16 @@ fn read_goal(text: &str, layout: &Layout) -> Result<(Measure, f64)> {
     Ok((measure, formula.expr.plain_number().ok_or_else(malformed)?.0))
 }
 
-impl Experiment<'_> {
-    fn at(&self, scenario: &Scenario, value: f64) -> Result<Scenario> {
-        played(self.player, scenario.with(&self.setting, &value.to_string())?, self.progress)
+impl<M: Model> Experiment<'_, M> {
+    fn at(&self, scenario: &M, value: f64) -> Result<M> {
+        scenario.with(&self.setting, self.name, &value.to_string())?.played(self.player, self.progress)
     }
 
     /// `None` where the scenario fails.
-    fn run(&self, scenario: &Scenario, method: &Method, value: f64) -> Result<Option<Summary>> {
-        let side = match self.at(scenario, value).and_then(|scenario| compile(&scenario, purpose(method))) {
-            Ok(compiled) => {
-                measure(scenario, &[&compiled], method, std::slice::from_ref(self.measure), self.progress)?.remove(0)
+    fn run(&self, scenario: &M, method: &Method, value: f64) -> Result<Option<Summary>> {
+        let side = match self.at(scenario, value).and_then(|scenario| scenario.build(method)) {
+            Ok(built) => {
+                scenario.measure(&[&built], method, std::slice::from_ref(self.measure), self.progress)?.remove(0)
             }
             Err(error) if error.is_local() => Err(error),
             Err(error) => return Err(error),
@@ -186,18 +177,10 @@ impl Experiment<'_> {
         Ok(side.ok().map(|side| side.summary))
     }
 
-    fn solved_quickly(&self, scenario: &Scenario, value: f64) -> Option<Estimate> {
+    fn solved_quickly(&self, scenario: &M, value: f64) -> Option<Estimate> {
         let scenario = self.at(scenario, value).ok()?;
-        let compiled = compile(&scenario, purpose(&Method::Exact)).ok()?;
-
-        let summary = solve_exactly(
-            &scenario,
-            &compiled,
-            Effort::QUICK,
-            |key| self.measure.needs_distribution(key),
-            self.progress,
-        )
-        .ok()?;
+        let (built, is_wanted) = (scenario.build(&Method::Exact).ok()?, |key: &_| self.measure.needs_distribution(key));
+        let summary = scenario.summary(&built, &Method::Exact, Effort::QUICK, is_wanted, self.progress).ok()?;
         self.measure.of(&summary).filter(|_| summary.why_nothing_happened().is_none())
     }
 }

@@ -6,10 +6,11 @@ mod study;
 use serde::{Deserialize, Serialize};
 
 use super::limits::ANY_COUNT;
+use super::model::Model;
 use super::{Playing, Question, Subject, Work};
 use crate::error::{Error, Result};
 use crate::lang::Shelf;
-use crate::scenario::Over;
+use crate::scenario::{Adjustable, Method, Over, Population};
 use study::Plan;
 
 /// Runs a target at each value of one or more settings.
@@ -36,17 +37,41 @@ pub struct Sweep {
     pub playing: Playing,
 }
 
+impl Sweep {
+    fn overs(&self, base: &impl Adjustable) -> Result<Vec<Over>> {
+        let overs = Over::parse_all(base, &self.over)?;
+        if overs.is_empty() {
+            return Err(Error::new("a sweep needs at least one setting in `over`"));
+        }
+        Ok(overs)
+    }
+
+    fn of_economy(self, mut base: Population, top: Option<usize>) -> Result<Work> {
+        // A ranking can have a goal without best play.
+        if top.is_none() || self.playing.best_play {
+            self.playing.refuse_for_an_economy()?;
+        }
+        let (overs, goal) = (self.overs(&base)?, self.playing.aim.given()?);
+        base.add_metrics("metric", self.metric.iter().chain(goal.iter().map(|goal| &goal.metric)));
+        Ok(work(Plan { base, method: Method::Sample, overs, metrics: self.metric, goal, player: None, top }))
+    }
+}
+
+fn work(plan: Plan<impl Model>) -> Work {
+    Box::new(move |watcher| Ok(report::report(&study::sweep(plan, watcher.progress)?)))
+}
+
 impl Question for Sweep {
     const FILES: &'static [&'static str] = report::FILES;
 
     fn prepare(self, shelf: &Shelf) -> Result<Work> {
-        let mut base = self.subject.open(shelf)?;
-        let overs = Over::parse_all(&base.scenario, &self.over)?;
-        if overs.is_empty() {
-            return Err(Error::new("a sweep needs at least one setting in `over`"));
-        }
-        base.scenario.add_metrics("metric", &self.metric)?;
         let top = ANY_COUNT.check("top", self.top)?.map(|top| top as usize);
+        if let Some(economy) = self.subject.open_economy(shelf)? {
+            return self.of_economy(economy, top);
+        }
+        let mut base = self.subject.open(shelf)?;
+        let overs = self.overs(&base.scenario)?;
+        base.scenario.add_metrics("metric", &self.metric)?;
         let corners = [overs.iter().map(|_| 0).collect(), overs.iter().map(|over| over.values.len() - 1).collect()];
         let corners = corners.iter().map(|cell| base.scenario.at(&overs, cell)).collect::<Result<Vec<_>>>()?;
         // A ranking can have a goal without best play.
@@ -61,7 +86,6 @@ impl Question for Sweep {
             _ => self.playing.aim.given()?,
         };
         goal.iter().try_for_each(|goal| goal.add_to(&mut base.scenario))?;
-        let plan = Plan { base, overs, metrics: self.metric, goal, player, top };
-        Ok(Box::new(move |watcher| Ok(report::report(&study::sweep(plan, watcher.progress)?))))
+        Ok(work(Plan { base: base.scenario, method: base.method, overs, metrics: self.metric, goal, player, top }))
     }
 }

@@ -7,7 +7,7 @@ use crate::report::chart::{Chart, HeatMap, Line, Lines, Plot, Point, Tile};
 use crate::report::figures::{self, GAP};
 use crate::report::rows::{SUMMARY_COLUMNS, positions, setting_cells, summary_cells};
 use crate::report::{Block, Grid, Report, Table};
-use crate::scenario::{Combination, Method, Over, Record};
+use crate::scenario::{Combination, Over};
 use crate::stats::{Estimate, SummaryRow};
 use crate::text::{count, list, rough};
 
@@ -62,13 +62,11 @@ impl Swept {
 }
 
 pub fn report(swept: &Swept) -> Report {
-    let Record { scenario, method } = &swept.base;
-    let careers = (*method != Method::Exact).then_some(scenario.careers);
-    let title = format!("{}, by {}", scenario.title, list(swept.overs.iter().map(|over| &over.name), "and"));
-    let subtitle = format!("{}; each: {}", count(swept.cells.len() as u64, "cell"), figures::method(scenario, careers));
+    let title = format!("{}, by {}", swept.about.title, list(swept.overs.iter().map(|over| &over.name), "and"));
+    let subtitle = format!("{}; each: {}", count(swept.cells.len() as u64, "cell"), swept.about.method);
     let subtitle =
         swept.player.iter().fold(subtitle, |subtitle, player| format!("{subtitle}; {}", player.goal.played()));
-    let mut report = Report::new(title, subtitle).about(scenario, method);
+    let mut report = swept.about.report(title, subtitle);
     report.tables.push(table(swept));
     report.notes = notes(swept);
     report.add(Block::Lead(lead(swept)));
@@ -219,9 +217,14 @@ fn lines(swept: &Swept, name: &'static str, index: usize) -> Chart {
         percent: measure.is_share(),
         lines: (0..others).map(line).collect(),
         levels: Vec::new(),
+        marks: Vec::new(),
     };
     let has_band =
         (0..swept.cells.len()).filter_map(|cell| swept.reading(cell, index)).any(|reading| reading.band.is_some());
-    let band = if has_band && others == 1 { ", with the middle 90% of careers" } else { "" };
+    let band = if has_band && others == 1 {
+        format!(", with the middle 90% of {}", swept.about.samples)
+    } else {
+        String::new()
+    };
     Chart { name, title: format!("{} by {}{band}", measure.name, first.name), plot: Plot::Lines(lines) }
 }

@@ -2,24 +2,24 @@
 
 use rayon::prelude::*;
 
-use crate::compile::{Compiled, Layout, Purpose, compile, lower};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
 use crate::error::{Error, Note, Result};
 use crate::metric::{Good, Key};
-use crate::scenario::{Combination, Method, Over, Record, Scenario};
+use crate::questions::model::Model;
+use crate::report::About;
+use crate::scenario::{Combination, Method, Over};
 use crate::stats::{Estimate, Summary, SummaryRow};
 use crate::strategy::{Goal, Player};
 use crate::study::Measure;
-use crate::study::checks::{check_scenario, unread_settings};
-use crate::study::methods::{purpose, sample, solve};
 
 /// A long sweep compiles several cells in a row, which is a third quicker than with a run between them emptying the caches.
 const MOST_AT_ONCE: usize = 16;
 const CELLS_FOR_EACH_AT_ONCE: usize = 64;
 
-pub struct Plan {
-    pub base: Record,
+pub struct Plan<M> {
+    pub base: M,
+    pub method: Method,
     pub overs: Vec<Over>,
     /// With none, the table has every row of the summary; otherwise only theirs.
     pub metrics: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Plan {
 }
 
 pub struct Swept {
-    pub base: Record,
+    pub about: About,
     pub player: Option<Player>,
     /// The cells to list: all in order, or the best by the first measure.
     pub listed: Vec<usize>,
@@ -58,61 +58,55 @@ pub struct Reading {
     pub band: Option<(f64, f64)>,
 }
 
-pub fn sweep(Plan { base, overs, metrics, goal, player, top }: Plan, progress: &Progress) -> Result<Swept> {
-    let Record { scenario, method } = &base;
-    check_scenario(scenario)?;
-    let combinations = Over::combinations(scenario, &overs)?;
-    let prepare = |combination: &Combination| -> Result<(Scenario, Compiled)> {
-        let scenario = scenario.at(&overs, combination)?;
-        let compiled = compile(&scenario, purpose(method))?;
-        Ok((scenario, compiled))
+pub fn sweep<M: Model>(
+    Plan { base, method, overs, metrics, goal, player, top }: Plan<M>,
+    progress: &Progress,
+) -> Result<Swept> {
+    base.check()?;
+    let combinations = Over::combinations(&base, &overs)?;
+    let prepare = |combination: &Combination| -> Result<(M, M::Built)> {
+        let model = base.at(&overs, combination)?;
+        let built = model.build(&method)?;
+        Ok((model, built))
     };
     // Mistakes show at the corners, and are refused before any time is spent.
     let (first, last) = (prepare(&combinations[0])?, prepare(&combinations[combinations.len() - 1])?);
-    let layouts = [&first.1.layout, &last.1.layout];
-    let mut measures = charted(&metrics, &layouts)?;
+    let layouts = [M::layout(&first.1), M::layout(&last.1)];
+    let mut measures =
+        if metrics.is_empty() { base.headlines(&layouts) } else { Measure::all_named(&metrics, &layouts)? };
     if let Some(goal) = &goal {
         measures.retain(|measure| measure.name != goal.metric);
         measures.insert(0, Measure::named(&goal.metric, &layouts)?);
     }
     let is_wanted = |key: &Key| metrics.is_empty() || measures.iter().any(|measure| measure.key() == key);
-    let run = |prepared: Result<(Scenario, Compiled)>| {
-        let (mut scenario, mut compiled) = prepared?;
-        if let Some(player) = &player {
-            scenario = match player.play(&scenario, progress) {
+    let run = |prepared: Result<(M, M::Built)>| {
+        let (mut model, mut built) = prepared?;
+        if player.is_some() {
+            model = match model.played(player.as_ref(), progress) {
                 Err(error) if error.is_local() => return Ok(Err(error)),
                 played => played?,
             };
-            compiled = compile(&scenario, purpose(method))?;
+            built = model.build(&method)?;
         }
-        let summary = match method {
-            Method::Exact => {
-                solve(&scenario, &compiled, Effort::FULL, is_wanted, progress).inspect(|_| progress.advance(1))
-            }
-            _ => sample(&scenario, &compiled, scenario.careers, progress, |_| false),
-        };
+        let summary = model.summary(&built, &method, Effort::FULL, is_wanted, progress);
+        progress.advance(u64::from(method == Method::Exact));
         match summary {
             Err(error) if !error.is_local() => Err(error),
             summary => Ok(summary.and_then(|summary| CellResult::of(&summary, &measures, is_wanted))),
         }
     };
-    let work = if *method == Method::Exact { 1 } else { scenario.careers };
-    progress.expect(work.saturating_mul(combinations.len() as u64));
+    progress.expect(base.work(&method).saturating_mul(combinations.len() as u64));
     let at_once = (combinations.len() / CELLS_FOR_EACH_AT_ONCE).clamp(1, MOST_AT_ONCE);
     let prepared = combinations.par_chunks(at_once).flat_map_iter(|some| some.iter().map(prepare).collect::<Vec<_>>());
     let results = prepared.map(run).collect::<Result<Vec<_>>>()?;
-    let unread = |(scenario, compiled): &(Scenario, Compiled)| match player {
-        // Ordinary play does not come to all that he can.
-        Some(_) => lower(scenario, Purpose::Play).map(|open| unread_settings(scenario, &open)),
-        None => Ok(unread_settings(scenario, compiled)),
-    };
+    let unread = |(model, built): &(M, M::Built)| model.unread_settings(built, player.is_some());
     let (mut notes, at_the_end) = (unread(&first)?, unread(&last)?);
     notes.retain(|note| at_the_end.iter().any(|other| other.cause() == note.cause()));
     let ranked_for = top.map(|_| goal.map_or(measures[0].metric.good, |goal| goal.wants));
     let mut listed = ranked_for.map_or_else(|| (0..results.len()).collect(), |good| ranking(&results, good));
     listed.truncate(top.unwrap_or(usize::MAX));
     Ok(Swept {
-        base,
+        about: base.about(&method),
         player,
         listed,
         ranked_for,
@@ -133,14 +127,6 @@ fn ranking(results: &[Result<CellResult>], good: Good) -> Vec<usize> {
         results.iter().enumerate().filter_map(|(cell, result)| Some((cell, merit(result)?))).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked.into_iter().map(|(cell, _)| cell).collect()
-}
-
-fn charted(metrics: &[String], layouts: &[&Layout]) -> Result<Vec<Measure>> {
-    if !metrics.is_empty() {
-        return Measure::all_named(metrics, layouts);
-    }
-    let headline = |key: &Key| layouts.iter().find_map(|layout| layout.metric(key)).map(Measure::mean_of);
-    Ok(Key::HEADLINES.iter().filter_map(headline).collect())
 }
 
 impl CellResult {

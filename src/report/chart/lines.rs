@@ -2,12 +2,15 @@
 
 use plotters::prelude::{Color, DrawingBackend, WHITE};
 
-use super::canvas::{Align, Axis, Canvas, Drawn, QUIET, WIDTH, below_legend, colour, fitted, text_width};
+use super::canvas::{Align, Axis, Canvas, Drawn, INK, LINE, QUIET, WIDTH, below_legend, colour, fitted, text_width};
 
 const MOST_LINES: usize = 20;
 /// More bands than this hide one another.
 const MOST_BANDS: usize = 4;
 const MOST_POINTS: usize = 400;
+const MOST_MARKS: usize = 12;
+/// A mark with more places than this has ticks beside its label, since lines would hide the chart.
+const MOST_RULED: usize = 4;
 
 pub struct Lines {
     pub x_title: String,
@@ -18,6 +21,14 @@ pub struct Lines {
     pub lines: Vec<Line>,
     /// Levels to mark, such as a goal.
     pub levels: Vec<f64>,
+    pub marks: Vec<Mark>,
+}
+
+/// Something that happens at one or more places along the bottom.
+#[derive(Clone)]
+pub struct Mark {
+    pub label: String,
+    pub at: Vec<f64>,
 }
 
 pub struct Line {
@@ -46,7 +57,55 @@ impl Lines {
     }
 
     pub(super) fn height(&self) -> f64 {
-        below_legend(&self.names()) + 340.0
+        self.top() + 340.0
+    }
+
+    /// Where the plot starts, below the legend and the labels of the marks.
+    fn top(&self) -> f64 {
+        let rows = self.mark_labels().iter().map(|(_, _, row)| row + 1).max().unwrap_or(0);
+        below_legend(&self.names()) + rows as f64 * LINE
+    }
+
+    /// The plot's width, and the part of it that the positions take.
+    fn across(&self) -> (Axis, Axis) {
+        let frame = Axis::over([], 110.0, WIDTH - 24.0);
+        let inset = (frame.to - frame.from) / (2.0 * self.positions.len() as f64).clamp(2.0, 30.0);
+        let x = match self.positions[..] {
+            [(only, _)] => Axis::over([only - 1.0, only + 1.0], frame.from, frame.to),
+            _ => Axis::over(self.positions.iter().map(|(position, _)| *position), frame.from + inset, frame.to - inset),
+        };
+        (frame, x)
+    }
+
+    /// For each mark: its label, where that starts, and the first row in which it meets no other.
+    fn mark_labels(&self) -> Vec<(String, f64, usize)> {
+        let ((frame, x), mut rows) = (self.across(), Vec::<Vec<(f64, f64)>>::new());
+        let label = |mark: &Mark| {
+            let text = fitted(&mark.label, 260.0);
+            let [first, last] = [mark.at[0], mark.at[mark.at.len() - 1]].map(|at| x.at(at).clamp(frame.from, frame.to));
+            let start = (first - text_width(&text) / 2.0).clamp(frame.from, frame.to - text_width(&text));
+            let span = (start - 8.0, (start + text_width(&text)).max(last) + 8.0);
+            let is_free = |row: &Vec<(f64, f64)>| row.iter().all(|taken| taken.1 < span.0 || span.1 < taken.0);
+            let row = rows.iter().position(is_free).unwrap_or(rows.len());
+            rows.resize(rows.len().max(row + 1), Vec::new());
+            rows[row].push(span);
+            (text, start, row)
+        };
+        self.marks.iter().take(MOST_MARKS).map(label).collect()
+    }
+
+    fn draw_marks(&self, canvas: &Canvas<impl DrawingBackend>, bottom: f64) -> Drawn {
+        let (frame, x) = self.across();
+        for (mark, (label, start, row)) in self.marks.iter().zip(self.mark_labels()) {
+            let y = self.top() - (row as f64 + 0.9) * LINE;
+            canvas.text(&label, (start + text_width(&label) / 2.0, y), Align::Centre, INK)?;
+            let end = if mark.at.len() > MOST_RULED { y + 0.7 * LINE } else { bottom };
+            for at in mark.at.iter().step_by(mark.at.len().div_ceil(MOST_POINTS)) {
+                let at = x.at(*at).clamp(frame.from, frame.to);
+                canvas.line(&[(at, y + 0.45 * LINE), (at, end)], QUIET, 1.0)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn draw(&self, canvas: &Canvas<impl DrawingBackend>) -> Drawn {
@@ -59,18 +118,13 @@ impl Lines {
             .flat_map(|point| [point.value, band_of(point).0, band_of(point).1]);
         let y = Axis {
             percent: self.percent,
-            ..Axis::over(values.chain(self.levels.iter().copied()), canvas.height - 56.0, below_legend(&self.names()))
-                .padded()
+            ..Axis::over(values.chain(self.levels.iter().copied()), canvas.height - 56.0, self.top()).padded()
         };
-        let frame = Axis::over([], 110.0, WIDTH - 24.0);
-        let inset = (frame.to - frame.from) / (2.0 * self.positions.len() as f64).clamp(2.0, 30.0);
-        let x = match self.positions[..] {
-            [(only, _)] => Axis::over([only - 1.0, only + 1.0], frame.from, frame.to),
-            _ => Axis::over(self.positions.iter().map(|(position, _)| *position), frame.from + inset, frame.to - inset),
-        };
+        let (frame, x) = self.across();
         canvas.legend(&self.names(), colour)?;
         canvas.y_ticks(y, frame)?;
         canvas.line(&[(frame.from, y.from), (frame.to, y.from)], QUIET, 1.0)?;
+        self.draw_marks(canvas, y.from)?;
         let mut free_from = 0.0;
         for (position, label) in &self.positions {
             let label = fitted(label, ((frame.to - frame.from) / self.positions.len() as f64 - 8.0).max(90.0));

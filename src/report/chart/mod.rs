@@ -13,7 +13,7 @@ use plotters::prelude::{BitMapBackend, DrawingBackend, IntoDrawingArea, SVGBacke
 pub use bars::{Arrangement, Bar, Bars};
 pub use heat_map::{HeatMap, Tile};
 pub use histogram::Histogram;
-pub use lines::{Line, Lines, Point};
+pub use lines::{Line, Lines, Mark, Point};
 pub use regions::Regions;
 pub use scatter::{Dot, Scatter};
 

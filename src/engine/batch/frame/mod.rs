@@ -1,21 +1,25 @@
 //! The memory that kernels work on. All of the engine's pointer arithmetic is in this module.
 //!
-//! Each register points at a column of `capacity` lanes or, while a region is narrowed, at a shorter one in the arena.
+//! Each register points at a column of `capacity` lanes, which may be part of a [`Store`], or, while a region is narrowed, at a
+//! shorter one in the arena.
 //! The last block is filled up with *twins* of the last lane. They do as it does, so no kernel needs a ragged end.
 //!
 //! No caller can make this unsound. A wrong register gives wrong numbers or a panic, because:
-//! - every column starts at least [`LONGEST_COLUMN`] before the end of one allocation, which is all initialised, and no
+//! - every column starts at least [`LONGEST_COLUMN`] before the end of an allocation that the frame owns, which is all
+//!   initialised, and no
 //!   lane, block or origin reaches further than that;
 //! - a register's number is checked, and any bits are a valid number;
 //! - writing takes a [`Writer`], which borrows the frame exclusively, so no slice of a column is alive meanwhile;
 //! - the origins of narrowed lanes are kept apart from the columns, where no kernel can write.
 
 mod listing;
+mod store;
 
 use std::marker::PhantomData;
 use std::slice::from_raw_parts;
 
 use bytemuck::Pod;
+pub use store::Store;
 
 use crate::lanes::{BLOCK, Column, Vectors, each_lane, one_by_one};
 
@@ -179,10 +183,13 @@ pub struct Frame {
     /// For each narrowing in turn, the lane that each of its lanes came from.
     origins: Vec<u32>,
     origins_used: usize,
+    /// The store that it has been lent, and where the registers of that pointed before.
+    store: Store,
+    displaced: Vec<(Register, *mut CacheLine)>,
     pub vectors: Vectors,
 }
 
-// SAFETY: the pointers lead into the frame's own allocation, which moves between threads with it.
+// SAFETY: the pointers lead into the frame's own allocations, which move between threads with it.
 unsafe impl Send for Frame {}
 
 fn lines(lanes: usize, width: usize) -> usize {
@@ -229,6 +236,8 @@ impl Frame {
             moved: Vec::new(),
             origins: Vec::new(),
             origins_used: 0,
+            store: Store::default(),
+            displaced: Vec::new(),
             vectors,
         }
     }
@@ -236,10 +245,29 @@ impl Frame {
     /// Readies the frame for a batch of so many careers.
     pub fn start(&mut self, lanes: usize) {
         assert!((1..=self.capacity).contains(&lanes));
+        self.widen_all();
+        (self.lanes, self.blocks) = (lanes, lanes.div_ceil(BLOCK));
+    }
+
+    fn widen_all(&mut self) {
         while self.depth() > 0 {
             self.widen(&[]);
         }
-        (self.lanes, self.blocks) = (lanes, lanes.div_ceil(BLOCK));
+    }
+
+    /// Has the store's registers work on its columns in place, from the block that begins with `first_lane`.
+    pub fn borrow(&mut self, store: Store, first_lane: usize) {
+        self.give_back();
+        self.store = store;
+        for (register, column) in self.store.columns_from(first_lane) {
+            self.displaced.push((register, std::mem::replace(&mut self.at[register.index as usize], column)));
+        }
+    }
+
+    pub fn give_back(&mut self) -> Store {
+        self.widen_all();
+        self.displaced.drain(..).rev().for_each(|(register, own)| self.at[register.index as usize] = own);
+        std::mem::take(&mut self.store)
     }
 
     pub fn width(&self) -> usize {
@@ -294,19 +322,14 @@ impl Frame {
 
     /// Writes the numbers of the picked lanes to `list`, which has a block to spare, and returns how many there are.
     #[inline(always)]
-    pub fn list_lanes<'f>(&'f self, mask: impl Fn(Block<'f>) -> [i32; BLOCK], list: &mut [u32]) -> usize {
+    fn list_lanes<'f>(&'f self, mask: impl Fn(Block<'f>) -> [i32; BLOCK], list: &mut [u32]) -> usize {
         listing::list_picks(self.vectors, self.blocks(true), mask, list)
     }
 
-    /// The lanes that are not twins, where `depth` narrowings are in force.
-    pub fn lanes_at(&self, depth: usize) -> usize {
-        self.narrowed.get(depth).map_or(self.lanes, |narrowed| narrowed.lanes)
-    }
-
-    /// The numbers in a register, without the twins. It is in use at `depth`, and no later narrowing has moved it.
+    /// The numbers in a register, without the twins.
     #[inline(always)]
-    pub fn column(&self, register: Register, depth: usize) -> Column<'_> {
-        let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes_at(depth) } else { 1 });
+    pub fn column(&self, register: Register) -> Column<'_> {
+        let (start, lanes) = (self.at[register.index as usize], if register.varies { self.lanes } else { 1 });
         // SAFETY: see the module's rules. The slice borrows the frame, so no writer can exist while it is alive.
         let column = unsafe {
             if register.is_wide {
@@ -319,13 +342,8 @@ impl Frame {
     }
 
     /// How many of a rising list of lanes are not twins.
-    pub fn without_twins(&self, list: &[u32]) -> usize {
+    fn without_twins(&self, list: &[u32]) -> usize {
         list.len() - list.iter().rev().take_while(|lane| **lane as usize >= self.lanes).count()
-    }
-
-    /// For each lane that the narrowing at `depth` kept, the lane that it came from.
-    pub fn origins(&self, depth: usize) -> &[u32] {
-        &self.origins[self.narrowed[depth].first_origin..][..self.lanes_at(depth + 1)]
     }
 
     /// Gives a register a new column in the arena, which has been found to have room. Returns the old and the new.
@@ -454,15 +472,18 @@ mod tests {
         let (mut small, large) = (frame_of_one_whole_column(BLOCK), frame_of_one_whole_column(MOST_CAPACITY));
         let (writer, too_wide) = (small.writer(), Register::new(0, true, true));
         large.blocks(true).for_each(|block| writer.cells_mut(too_wide.slot()).set(block, [2.5; BLOCK]));
-        assert_eq!(small.column(too_wide, 0).at(BLOCK - 1), 2.5);
+        assert_eq!(small.column(too_wide).at(BLOCK - 1), 2.5);
     }
 
     #[test]
-    fn a_narrowed_column_can_be_read_at_full_width() {
-        let (mut frame, mask) = (frame_of_one_whole_column(MOST_CAPACITY), Register::new(0, false, true));
+    fn a_store_that_is_too_short_stays_within_its_memory() {
+        let (mut frame, register) = (frame_of_one_whole_column(MOST_CAPACITY), Register::new(0, false, true));
+        let mut store = Store::new(&[register]);
+        store.make_room(BLOCK);
+        frame.borrow(store, 0);
         let writer = frame.writer();
-        writer.blocks(true).take(1).for_each(|block| writer.cells_mut(mask.slot()).set(block, [1; BLOCK]));
-        frame.narrow(mask, &[], &[]);
-        assert_eq!((frame.depth(), frame.column(mask, 0).at(MOST_CAPACITY - 1)), (1, 0.0));
+        writer.blocks(true).for_each(|block| writer.cells_mut(register.slot()).set(block, [7; BLOCK]));
+        assert_eq!(frame.give_back().column::<i32>(register), [7; BLOCK]);
+        assert_eq!(frame.column(register).at(0), 0.0);
     }
 }

@@ -176,9 +176,8 @@ impl Converter<'_> {
                 self.out.push(Operation::Check { holds, mask });
             }
             Stmt::Choose { .. } => unreachable!("a program that is sampled has its choices made"),
-            Stmt::Note { ref values, .. } => {
-                self.out.push(Operation::Note { days: [values[0], values[1]], totals: values[2..].into(), mask });
-            }
+            Stmt::Note { .. } => unreachable!("a journal is written one career at a time"),
+            Stmt::Pause => self.out.push(Operation::Pause),
             Stmt::Exit { from, condition, .. } => return self.exit(from, condition, mask),
             Stmt::Block { label, ref body } => {
                 self.scopes.push(Scope {
@@ -191,6 +190,7 @@ impl Converter<'_> {
                 let reaching = self.list(body, mask);
                 return self.close(mask, reaching);
             }
+            Stmt::Loop { label, ref body, .. } if body.first() == Some(&Stmt::Pause) => return self.turn(label, body),
             Stmt::Loop { label, ref body, runaway } => {
                 let kind = if runaway.is_some() { RegionKind::CountedLoop } else { RegionKind::BoundedLoop };
                 return self.repeat(label, body, kind, mask);
@@ -218,6 +218,16 @@ impl Converter<'_> {
             }
         }
         staying
+    }
+
+    /// Every lane takes each turn, so the loop over the turns is left to whoever runs the tape.
+    fn turn(&mut self, label: Label, body: &[Stmt]) -> Mask {
+        let live = self.liveness.loop_head(label);
+        let mut is_kept: Vec<bool> = (0..self.program.vars).map(|var| live.contains(var)).collect();
+        self.program.inputs.iter().for_each(|input| is_kept[input.var as usize] = !input.is_shared);
+        self.out.tape.kept = (0..self.program.vars).filter(|var| is_kept[*var as usize]).collect();
+        self.list(body, Mask::ONE);
+        Mask::ZERO
     }
 
     fn repeat(&mut self, label: Label, body: &[Stmt], kind: RegionKind, mask: Mask) -> Mask {

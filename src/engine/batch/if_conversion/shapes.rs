@@ -41,7 +41,8 @@ impl Shapes {
     pub fn cost(&self, stmt: &Stmt, storage: &[Storage]) -> u32 {
         match stmt {
             Stmt::Set { to, op, .. } => cost_of(*op, storage[*to as usize]),
-            Stmt::Seed { .. } | Stmt::Roll { .. } | Stmt::Choose { .. } | Stmt::Note { .. } => DIE_COST,
+            Stmt::Seed { .. } | Stmt::Roll { .. } | Stmt::Choose { .. } => DIE_COST,
+            Stmt::Note { .. } | Stmt::Pause => 0,
             Stmt::Exit { condition, .. } | Stmt::Check { holds: condition, .. } => condition.var().is_some().into(),
             Stmt::Block { label, .. } | Stmt::Loop { label, .. } => self.0[*label as usize].cost,
         }

@@ -24,7 +24,14 @@ impl TapeWriter {
         TapeWriter {
             last_write: vec![None; storage.len()],
             straight_from: 0,
-            tape: Tape { operations: Vec::new(), regions: Vec::new(), storage, ranges, first_added: program.vars },
+            tape: Tape {
+                operations: Vec::new(),
+                regions: Vec::new(),
+                storage,
+                ranges,
+                first_added: program.vars,
+                kept: Vec::new(),
+            },
         }
     }
 
@@ -33,7 +40,7 @@ impl TapeWriter {
         for var in operation.writes() {
             self.last_write[var as usize] = Some(position);
         }
-        if matches!(operation, Operation::Enter(_) | Operation::Leave(_)) {
+        if matches!(operation, Operation::Enter(_) | Operation::Leave(_) | Operation::Pause) {
             self.straight_from = position + 1;
         }
         self.tape.operations.push(operation);
