@@ -3,6 +3,7 @@
 //!
 //! Machines are noisy, so every figure that matters is a ratio of two timings taken turn about.
 
+mod economies;
 mod library;
 mod peers;
 mod play;
@@ -11,7 +12,7 @@ mod studies;
 mod timing;
 mod workbench;
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 9] = [
     ("library", library::run),
     ("race", peers::race),
     ("icepool", peers::icepool),
@@ -19,6 +20,7 @@ const BENCHMARKS: [(&str, fn()); 8] = [
     ("search", play::search),
     ("scaling", scaling::run),
     ("studies", studies::run),
+    ("economies", economies::run),
     ("workbench", workbench::run),
 ];
 

@@ -2,7 +2,7 @@
 
 use downtime::{Method, Progress, Scenario};
 
-use crate::timing::{WAND, downtime, files, peak_memory, process, ratio, seconds, timed, typical};
+use crate::timing::{WAND, downtime, peak_memory, process, seconds, timed, typical};
 
 /// A catalogue of so many rows, no two alike.
 fn catalogue(folder: &std::path::Path, rows: usize) -> String {
@@ -70,23 +70,6 @@ fn large_sweep(careers: u64) {
     println!("  {label:<72} {:>7.2} {:>7.2}", sweep / separate, sweep / single);
 }
 
-fn economies() {
-    let time = |target: &str, people: u64, years: u64, careers: u64| {
-        ratio(
-            &format!("economy, {target}: {people} people, {years} years, {careers} careers"),
-            &format!("economy {target} --count {people} --years {years} --careers {careers}"),
-            &format!("run {target} --days {} --careers {careers}", 365 * years),
-        );
-    };
-    for path in files("scenarios", "toml").iter().filter(|path| Scenario::open(path.to_str().unwrap()).is_ok()) {
-        time(path.file_stem().unwrap().to_str().unwrap(), 40, 10, 1_000_000);
-    }
-    time("wizard-tower", 40, 10, 8_000);
-    time("wizard-tower", 5, 10, 1_000_000);
-    time("wizard-tower", 40, 100, 200_000);
-    time("wizard-tower", 10_000, 100, 2_000_000);
-}
-
 pub fn run() {
     println!("  {:<72} {:>7} {:>7}", "against", "each", "one");
     for careers in [10_000, 1_000_000] {
@@ -96,12 +79,7 @@ pub fn run() {
         paired_studies("wizard-tower", "wizard-tower", "wand.gold_per_success=3500", careers);
     }
     [10_000, 100_000, 1_000_000].into_iter().for_each(large_sweep);
-    economies();
-    for study in [
-        format!("compare {WAND} --vs retry_cost=25%"),
-        format!("sweep {WAND} --over level=11..14"),
-        "economy wizard-tower --count 40 --years 10".into(),
-    ] {
+    for study in [format!("compare {WAND} --vs retry_cost=25%"), format!("sweep {WAND} --over level=11..14")] {
         let [few, many] = ["2M", "20M"].map(|careers| peak_memory(&format!("{study} --careers {careers}")));
         println!("  peak MB of {} at 2M and 20M careers: {few:.0} and {many:.0}", study.split(' ').next().unwrap());
     }

@@ -4,7 +4,7 @@ const WAND: &str = "highlevel.wand --set spells=3 --set cost=1500 --set time=14"
 
 pub const FIRST_STEPS: [&str; 3] = ["run wizard-tower --out out", "compare WAND --vs retry_cost=25%", "serve"];
 
-const EXAMPLES: [&str; 26] = [
+const EXAMPLES: [&str; 30] = [
     "run wizard-tower --out out",
     "run highlevel.ring --set spells=2 --set cost=1500 --set time=14 --exact --ask 'gold <= 3000'",
     "run wizard-tower --careers 10k --each careers.csv",
@@ -12,13 +12,17 @@ const EXAMPLES: [&str; 26] = [
     "roll 'slots(2)' --rules wizardry --set skill=95",
     "replay potion-shop --career 7",
     "replay full-plate --worst gold",
+    "replay war-and-scandal --world 3",
     "best WAND --set retry_cost=110%",
     "best full-plate --min days --choose take_10",
     "compare WAND --vs retry_cost=25% --vs 'save_bonus=2; curse_from=99' --vs second_wind",
+    "compare war-and-scandal --vs 'The war=off'",
     "sweep WAND --over level=11..20 --over retry_cost=0%..100%:25%",
+    "sweep potion-glut --over brewers.count=5,20",
     "sensitivity WAND",
     "solve WAND --for retry_cost --goal wand.gold_per_success=5000",
     "price catalogue.csv --scenario highlevel --set level=14 --wage 10",
+    "economy war-and-scandal --out city",
     "economy river-guild --careers 50k",
     "economy potion-shop --count 40 --years 3 --careers 50k",
     "repeat out/run.json",

@@ -296,12 +296,9 @@ impl<'h, 'b> History<'h, 'b> {
                     return Err(self.failure(Some(joins.place.error(message)), "on", day));
                 }
             }
-            let gone = |quantity| {
-                self.series_of(index, quantity).take(1).flat_map(|series| self.figures.of(series, self.period))
-            };
-            if counts.iter().any(|count| *count > 0)
-                || gone(Quantity::Left).chain(gone(Quantity::Retired)).any(|gone| *gone > 0.0)
-            {
+            // Whether or not anybody has come or gone in these worlds, since that would make one's rounding depend on the others.
+            let can_go = |series: &Series| matches!(series.quantity, Quantity::Left | Quantity::Retired);
+            if group.joins.is_some() || self.routine(index).outputs.iter().any(can_go) {
                 let luck = Luck::new(wired.economy.seed).of_part(&group.name);
                 self.admit(index, day, &counts, |world, nth| {
                     luck.of_newcomers(first + world as u64, day).career(nth as u64)

@@ -18,7 +18,7 @@ pub struct Setup {
     /// Load a rulebook or a house-rule file as well
     #[cfg_attr(feature = "cli", arg(long, value_name = "BOOK"))]
     pub rules: Vec<String>,
-    /// Give a rule, a state or an input a value, as in retry_cost=25%
+    /// Give a rule, a state or an input a value, as in retry_cost=25%; in an economy also a world name, GROUP.count or EVENT=off
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME=VALUE"))]
     pub set: Vec<String>,
     /// How many careers, as in 50000 or 10M (default: the scenario's, else 1M)
@@ -37,7 +37,7 @@ pub struct Setup {
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub struct Target {
-    /// A scenario file, a run.json, a shipped scenario, or an activity such as highlevel.ring
+    /// A scenario file, a run.json, a shipped scenario, or an activity such as highlevel.ring. Studies and replay also take an economy
     pub target: String,
     /// Run the only step this many times
     #[cfg_attr(feature = "cli", arg(long, value_name = "N", value_parser = ANY_COUNT.parser()))]

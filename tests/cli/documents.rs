@@ -50,6 +50,7 @@ fn generated_reports_are_current() {
         ),
         ("sharp-dealer", "best sharp-dealer --max 'profit + book_value' --careers 4k".into()),
         ("river-guild", "economy river-guild --careers 46k".into()),
+        ("war-and-scandal", "economy war-and-scandal --careers 17k".into()),
         ("catalogue", "price catalogue.csv --scenario highlevel --set level=14".into()),
     ];
     for (name, command) in reports {

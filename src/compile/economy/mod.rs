@@ -94,7 +94,7 @@ fn refuse_clashes(economy: &Population) -> Result<()> {
             Err(name
                 .place
                 .error(format!("the world name `{}` clashes with {what}", name.name))
-                .hint("rename the world's"))
+                .hint("give it another name under [world]"))
         };
         if TAKEN_NAMES.contains(&name.name.as_str()) {
             return refusal("a word that every economy has".into());

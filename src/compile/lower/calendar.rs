@@ -71,6 +71,7 @@ impl Lowerer<'_> {
     }
 
     pub fn end_if_time_is_up(&mut self, over: Label) {
+        self.end_with_the_economy(over);
         if let Some(length) = self.scenario.last_day() {
             let days = self.ledger(Library::TIME);
             let is_up = self.code.op(Op::AtMost, &[length.into(), days.into()]);

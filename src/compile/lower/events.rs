@@ -148,10 +148,10 @@ impl<'s> Lowerer<'s> {
         // One that a rule switches off may be waiting for a setting.
         if holds == Operand::ZERO && self.reads.is_empty() && self.code.reachable {
             let economy = self.view().directory.economy;
-            let error = when.place.error(format!("{} can never happen: its `when` never holds", event.called()));
-            return Err(
-                error.hint(format!("the economy has {}", count(economy.years.max(economy.written_years), "year")))
-            );
+            let years = count(economy.years.max(economy.written_years), "year");
+            return Err(when
+                .place
+                .error(format!("{} can never happen: its `when` does not hold once in {years}", event.called())));
         }
         self.reads.extend(read_before);
         Ok(holds)
@@ -167,17 +167,9 @@ impl<'s> Lowerer<'s> {
                 let too_many =
                     format!("`joins` brings in {{}} people, and a world has at most {}", fixed(MAX_PEOPLE as f64, 0));
                 for (op, args, message) in [
-                    (
-                        Op::AtMost,
-                        [Operand::ZERO, number],
-                        "`joins` is {}, but cannot be below 0, which `max(0, ...)` sees to",
-                    ),
+                    (Op::AtMost, [Operand::ZERO, number], "`joins` is {}, but cannot be below 0; write `max(0, ...)`"),
                     (Op::AtMost, [number, (MAX_PEOPLE as f64).into()], &too_many),
-                    (
-                        Op::Equal,
-                        [number, whole],
-                        "`joins` is {}, but must be a whole number, which `round(...)` sees to",
-                    ),
+                    (Op::Equal, [number, whole], "`joins` is {}, but must be a whole number; write `round(...)`"),
                 ] {
                     let holds = this.code.op(op, &args);
                     this.demand_at(span, holds, number, message)?;

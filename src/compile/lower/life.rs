@@ -11,7 +11,7 @@ use crate::compile::economy::{Directory, Gauge, Occasion, Quantity};
 use crate::compile::{Compiled, Purpose};
 use crate::error::Result;
 use crate::lang::{Formula, Library};
-use crate::program::{Label, Op, Operand, Var, walk, walk_mut};
+use crate::program::{Label, Op, Operand, Stmt, Var, walk, walk_mut};
 use crate::scenario::{DAYS_IN_YEAR, Group, Scenario};
 
 const YEAR: Operand = Operand::Const(DAYS_IN_YEAR as f64);
@@ -21,6 +21,10 @@ pub struct Life {
     pub joined: Operand,
     start: Operand,
     pub today: Var,
+    /// Whether a formula such as `when` spends days. The step that it belongs to is then done even if the economy has ended
+    /// meanwhile, so he is let go on after the end, and has to look out for that day himself. Otherwise `end` is infinite.
+    spends_between_tries: bool,
+    end: Var,
     /// Where he stopped, and how many such places there are so far. See [`super::resume`].
     place: Var,
     places: usize,
@@ -104,9 +108,19 @@ impl<'s> Lowerer<'s> {
         self.code.assign(today, joined);
         self.code.close_prologue(outer);
         let [place, last_outcome] = [(); 2].map(|()| self.code.total());
-        let (earlier, tested) = (BTreeMap::new(), BTreeMap::new());
-        self.life =
-            Some(Life { joined, start: joined, today, place, places: 0, stopped: None, earlier, last_outcome, tested });
+        self.life = Some(Life {
+            joined,
+            start: joined,
+            today,
+            spends_between_tries: false,
+            end: self.code.var(),
+            place,
+            places: 0,
+            stopped: None,
+            earlier: BTreeMap::new(),
+            last_outcome,
+            tested: BTreeMap::new(),
+        });
     }
 
     fn put_off_his_start(&mut self, starts: &'s Formula) -> Result<()> {
@@ -137,8 +151,19 @@ impl<'s> Lowerer<'s> {
     }
 
     fn must_wait(&mut self) -> Operand {
-        let (clock, gate) = (self.clock(), self.gauge(Gauge::Gate));
+        let (clock, gate, horizon, end) =
+            (self.clock(), self.gauge(Gauge::Gate), self.gauge(Gauge::Horizon), self.life().end);
+        let has_ended = self.code.op(Op::Less, &[end.into(), horizon]);
+        let gate = self.code.op(Op::Select, &[has_ended, f64::INFINITY.into(), gate]);
         self.code.op(Op::AtMost, &[gate, clock])
+    }
+
+    pub fn end_with_the_economy(&mut self, over: Label) {
+        if let Some(Life { end, .. }) = self.life {
+            let clock = self.clock();
+            let is_up = self.code.op(Op::AtMost, &[end.into(), clock]);
+            self.code.exit_if(is_up, over);
+        }
     }
 
     /// `leaves` must not see a try that has not ended.
@@ -187,15 +212,20 @@ impl<'s> Lowerer<'s> {
         self.life().stopped = Some(stopped);
         let (mut code, ()) = self.capture(Self::follow_plan)?;
         self.life().stopped = None;
-        let place = self.life().place;
+        let Life { place, end, spends_between_tries, .. } = *self.life();
         self.code.make_resumable(&mut code.body, place, 0.0);
         self.code.splice(code);
+        let last_day =
+            if spends_between_tries { self.view().directory.economy.last_day() as f64 } else { f64::INFINITY };
+        self.code.prologue.push(Stmt::set(end, Op::Copy, &[last_day.into()]));
         Ok(())
     }
 
     /// `absence` is the part of this year that he misses, below 0.
     fn retire(&mut self, has_retired: Var, absence: Var) {
-        let [gone_at, now] = [self.clock(), self.gauge(Gauge::Horizon)].map(|day| self.code.op(Op::Div, &[day, YEAR]));
+        let (horizon, last_day) = (self.gauge(Gauge::Horizon), self.view().directory.economy.last_day() as f64);
+        let now = self.code.op(Op::Min, &[horizon, last_day.into()]);
+        let [gone_at, now] = [self.clock(), now].map(|day| self.code.op(Op::Div, &[day, YEAR]));
         let years_end = self.code.op(Op::Ceil, &[now]);
         let missed = self.code.op(Op::Sub, &[gone_at, years_end]);
         self.code.assign(absence, missed);
@@ -221,6 +251,7 @@ impl<'s> Lowerer<'s> {
             return Ok(());
         }
         self.life().places += 1;
+        self.life().spends_between_tries |= step.is_none() && !self.frames.is_empty();
         let Life { place, places, today, last_outcome, .. } = *self.life();
         match step {
             Some(step) => self.steps[step].outcomes.iter().for_each(|outcome| _ = totals.remove(&outcome.count)),

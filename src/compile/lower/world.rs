@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::Lowerer;
 use super::value::{Type, Value};
 use crate::compile::economy::{Directory, Gauge, Occasion, Quantity, Row, Series};
-use crate::error::{Place, Result, Span};
+use crate::error::{Error, Place, Result, Span};
 use crate::lang::ast::{Expr, Kind, Reference};
 use crate::lang::{ItemId, Symbol, Version};
 use crate::program::{Fault, FaultKind, Op, Operand, Stmt, Var};
-use crate::scenario::{DAYS_IN_YEAR, Schedule};
+use crate::scenario::{DAYS_IN_YEAR, Group, Schedule};
 
 const YEAR: Operand = Operand::Const(DAYS_IN_YEAR as f64);
 
@@ -152,6 +152,16 @@ impl<'s> Lowerer<'s> {
             let place = self.place(reference.span);
             return Err(place.error(format!("`{}` is not known yet when this is worked out", place.text())));
         }
+        let has_such_a_state = |group: &Group| {
+            group.scenario.library.items(Kind::State).any(|state| group.scenario.library.name(state) == name)
+        };
+        if rows.is_empty()
+            && !is_a_person
+            && matches!(declared, Ok(None))
+            && directory.economy.groups.iter().any(has_such_a_state)
+        {
+            return Err(not_the_worlds(self.place(reference.span), name, Kind::State));
+        }
         let parts: Vec<Operand> = gauges.into_iter().map(|gauge| self.gauge(gauge)).collect();
         Ok((!parts.is_empty()).then(|| Value::number(self.code.sum(parts))))
     }
@@ -217,10 +227,7 @@ impl<'s> Lowerer<'s> {
         if self.world.as_ref().is_none_or(View::is_a_person) {
             return Ok(());
         }
-        let (name, kind) = (self.library.name(item), self.library.kind(item).keyword());
-        let error =
-            self.error(span, format!("`{name}` is a {kind} of one person, and this formula is the whole world's"));
-        Err(error.hint("an event's own formula can read everybody's totals, and pass them to a `fn` as arguments"))
+        Err(not_the_worlds(self.place(span), self.library.name(item), self.library.kind(item)))
     }
 
     /// All that [`Self::world_named`] knows, for a suggestion.
@@ -233,4 +240,10 @@ impl<'s> Lowerer<'s> {
         names.extend(view.calendar_words().iter().map(|word| (*word).to_owned()));
         names
     }
+}
+
+fn not_the_worlds(place: Place, name: &str, kind: Kind) -> Error {
+    let error =
+        place.error(format!("`{name}` is a {} of one person, and this formula is the whole world's", kind.keyword()));
+    error.hint("it can read the world's names and everybody's totals, and pass those to a `fn`")
 }

@@ -22,6 +22,9 @@ pub struct Move {
 
 type Values = Vec<(String, Direction)>;
 
+/// One of an economy's scenarios, with its position, and a rule or a state that it reads.
+type Reader<'s> = (usize, &'s Scenario, ItemId);
+
 pub trait Movable: Model {
     /// Each value to try, of each setting that it can read.
     fn moves(&self, built: &Self::Built) -> Vec<(Self::Setting, Move)>;
@@ -69,7 +72,7 @@ impl Movable for Population {
             moves.extend(each_of(lever, name, values));
         }
         // A rule moves for all who read it, unless they have it at different values.
-        let mut readers: Vec<(String, Vec<(usize, &Scenario, ItemId)>)> = Vec::new();
+        let mut readers: Vec<(String, Vec<Reader>)> = Vec::new();
         for (index, (scenario, routine)) in self.scenarios().zip(built.routines()).enumerate() {
             for item in movable_items(scenario, &routine.compiled)
                 .into_iter()
@@ -83,9 +86,7 @@ impl Movable for Population {
             }
         }
         for (_, readers) in readers {
-            let text = |(_, scenario, item): &(usize, &Scenario, ItemId)| {
-                scenario.text_of(&Setting::Item(*item)).map(String::from)
-            };
+            let text = |(_, scenario, item): &Reader| scenario.text_of(&Setting::Item(*item)).map(String::from);
             let agree = readers.iter().all(|reader| text(reader) == text(&readers[0]));
             for together in readers.chunks(if agree { readers.len() } else { 1 }) {
                 let (index, scenario, item) = together[0];

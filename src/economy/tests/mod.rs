@@ -356,7 +356,7 @@ fn simulate(groups: &[Group], events: &[Event], world: u64) -> Vec<Sums> {
 }
 
 proptest! {
-    #![proptest_config(config(60))]
+    #![proptest_config(config(100))]
 
     #[test]
     fn each_world_is_as_a_plain_simulation_has_it(groups in groups(), events in events()) {
