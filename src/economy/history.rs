@@ -148,7 +148,7 @@ impl<'h, 'b> History<'h, 'b> {
 
     /// The positions of a group's own series and of all groups' together.
     fn series_of(&self, group: usize, quantity: Quantity) -> impl Iterator<Item = usize> + use<'h> {
-        let (wired, owners) = (self.wired, self.wired.owner(group).map(Some).into_iter().chain([None]));
+        let (wired, owners) = (self.wired, self.wired.economy.owner(group).map(Some).into_iter().chain([None]));
         owners.map(move |group| wired.position(&Series { group, quantity: quantity.clone() }))
     }
 
@@ -171,8 +171,9 @@ impl<'h, 'b> History<'h, 'b> {
         for (index, group) in economy.groups.iter().enumerate() {
             let (luck, counts) =
                 (Luck::new(economy.seed).of_part(&group.name), vec![group.count as usize; self.figures.worlds()]);
-            self.admit(index, 0, &counts, |world, nth| {
-                luck.career((first + world as u64) * group.count + nth as u64 + 1)
+            self.admit(index, 0, &counts, |world, nth| match (first + world as u64, nth as u64) {
+                (world, nth) if nth < group.written_count => luck.career(world * group.written_count + nth + 1),
+                (world, nth) => luck.of_newcomers(world, 0).career(nth),
             })?;
         }
         Ok(())
@@ -208,12 +209,20 @@ impl<'h, 'b> History<'h, 'b> {
     }
 
     fn count_events(&mut self, stop: &Stop, observer: &mut impl Observer) {
-        for (output, Series { quantity, .. }) in self.routine(self.world()).outputs.iter().enumerate() {
-            if let Some(event) = quantity.event().filter(|event| stop.events.contains(event)) {
-                let year = self.wired.economy.events[event].schedule.year_on(stop.day);
-                self.take(self.world(), output, Period::Year(year as usize - 1));
-                observer.tallied(quantity, &self.column);
+        let (world, mut happened) = (self.world(), Vec::new());
+        for (output, Series { quantity, .. }) in self.routine(world).outputs.iter().enumerate() {
+            let Some(event) = quantity.event().filter(|event| stop.events.contains(event)) else { continue };
+            if let Quantity::Happened(_) = quantity {
+                self.crowds[world].take(output, &mut self.column);
+                happened.clone_from(&self.column);
+            } else {
+                // This is the value from the last time that it happened.
+                self.crowds[world].sum(output, &mut self.column);
+                self.column.iter_mut().zip(&happened).for_each(|(value, happened)| *value *= happened);
             }
+            let year = self.wired.economy.events[event].schedule.year_on(stop.day);
+            self.book(world, output, Period::Year(year as usize - 1));
+            observer.tallied(quantity, &self.column);
         }
         observer.events_are_over(stop.day, &self.names);
     }
@@ -338,6 +347,10 @@ impl<'h, 'b> History<'h, 'b> {
     /// Adds an output to the series that it feeds, and leaves it in the column.
     fn take(&mut self, crowd: usize, output: usize, period: Period) {
         self.crowds[crowd].take(output, &mut self.column);
+        self.book(crowd, output, period);
+    }
+
+    fn book(&mut self, crowd: usize, output: usize, period: Period) {
         for &(series, factor) in &self.wired.feeds[crowd][output] {
             add(self.figures.of_mut(series, period), factor, &self.column);
             for (window, _) in self.windows.iter_mut().zip(&self.wired.windows).filter(|(_, (_, own))| *own == series) {
@@ -383,7 +396,12 @@ impl<'h, 'b> History<'h, 'b> {
                 }
                 Gauge::Since(occasion, series) => {
                     let window = (*occasion, self.wired.position(series));
-                    &self.windows[self.wired.windows.iter().position(|known| *known == window).unwrap_or(0)]
+                    &self.windows[self
+                        .wired
+                        .windows
+                        .iter()
+                        .position(|known| *known == window)
+                        .expect("each such gauge has a window")]
                 }
                 Gauge::In(..) => unreachable!("a metric is worked out once a world has ended"),
             };

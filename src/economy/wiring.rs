@@ -88,15 +88,14 @@ impl Wired {
         self.economy.years as usize
     }
 
-    /// What a group's series have as their `group`.
-    pub fn owner(&self, group: usize) -> Option<usize> {
-        (self.economy.groups.len() > 1).then_some(group)
-    }
-
     /// The rows that results list, for each group by its name and then for `all`.
     pub fn listed_rows(&self) -> impl Iterator<Item = (&str, &Row)> {
-        let groups =
-            self.economy.groups.iter().enumerate().map(|(index, group)| (group.name.as_str(), self.owner(index)));
+        let groups = self
+            .economy
+            .groups
+            .iter()
+            .enumerate()
+            .map(|(index, group)| (group.name.as_str(), self.economy.owner(index)));
         groups.chain([("all", None)]).flat_map(move |(name, group)| {
             let is_its_own =
                 move |row: &&Row| row.series.group == group && (name == "all" || !row.series.quantity.is_the_worlds());

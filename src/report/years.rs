@@ -9,6 +9,7 @@ use crate::economy::Wired;
 use crate::lang::{Product, Terms};
 use crate::metric::{Key, Unit};
 use crate::scenario::{DAYS_IN_YEAR, MAX_NAMES};
+use crate::stats::{Estimate, Spread};
 use crate::text::{capitalised, fixed, rough};
 
 pub const SPENT: Quantity = Quantity::Total(Key::MONEY);
@@ -79,6 +80,10 @@ impl Wired {
         self.compiled.rows.iter().any(|row| row.series == series && row.unit == Unit::Share)
     }
 
+    pub fn group_name(&self, group: usize) -> String {
+        within_a_sentence(&self.economy.groups[group].name, "the ")
+    }
+
     /// A value of a world name, or its mean.
     pub fn value_text(&self, name: usize, value: f64) -> String {
         if self.is_share(name) { rough(100.0 * value, 3) + "%" } else { rough(value, 3) }
@@ -100,14 +105,34 @@ pub fn whole(amount: f64) -> String {
     if amount.abs() < 1000.0 { fixed(amount, 0) } else { rough(amount, 3) }
 }
 
+/// "about 29,400", or "92" where that is what it is in every world.
+pub fn about(spread: Spread) -> String {
+    let mean = spread.estimate.mean;
+    let is_exact = spread.estimate.error == Some(0.0) && whole(mean) == fixed(mean, 0) && mean.fract() == 0.0;
+    format!("{}{}", if is_exact { "" } else { "about " }, whole(mean))
+}
+
 /// "one item", or "about 29,400 items".
-pub fn about_so_many(amount: f64, one: &str, several: &str) -> String {
-    match amount {
+pub fn so_many(spread: Spread, one: &str, several: &str) -> String {
+    match spread.estimate.mean {
         0.0 => format!("no {several}"),
         ..0.5 => format!("hardly any {several}"),
-        1.0 => format!("one {one}"),
-        ..1.5 => format!("about one {one}"),
-        _ => format!("about {} {several}", whole(amount)),
+        ..1.5 => format!("{} {one}", about(spread).replace('1', "one")),
+        _ => format!("{} {several}", about(spread)),
+    }
+}
+
+/// The size and the direction of a change, unless luck can account for it or it rounds to nothing.
+pub fn clear_change(change: Estimate, [more, less]: [&str; 2]) -> Option<(f64, &str)> {
+    (change.mean.abs() > change.margin().max(0.5))
+        .then_some((change.mean.abs(), if change.mean > 0.0 { more } else { less }))
+}
+
+/// A group's name, or an event's, within a sentence: "the brewers", "the war".
+pub fn within_a_sentence(name: &str, article: &str) -> String {
+    match name.split_once(' ') {
+        Some((first @ ("The" | "A" | "An" | "the"), rest)) => format!("{} {rest}", first.to_lowercase()),
+        _ => format!("{article}{name}"),
     }
 }
 

@@ -37,6 +37,9 @@ impl<'t> TomlEntry<'t> {
             match line.chars().find(|character| "“”„‘’\u{a0}".contains(*character)) {
                 Some('\u{a0}') => error.hint("the line holds a no-break space (U+00A0); type a plain space"),
                 Some(quote) => error.hint(format!("`{quote}` is a curly quote; use straight ones: \"...\"")),
+                None if line.starts_with('[') && !line.starts_with("[[") && cause.message().contains("duplicate") => {
+                    error.hint(format!("a table that stands several times has double brackets: `[{}]`", line.trim()))
+                }
                 None if line.contains('\\') => error.hint("write paths with `/`, or between single quotes"),
                 None => error.hint("dice, percentages, names and formulas go in quotes, as in `retry_cost = \"25%\"`"),
             }
@@ -152,9 +155,9 @@ impl<'t> TomlEntry<'t> {
     pub fn assignments(self) -> Result<Vec<(String, TomlEntry<'t>)>> {
         let mut assignments = Vec::new();
         for entry in self.entries()? {
-            match entry.entries() {
+            match entry.assignments() {
                 Ok(inner) => {
-                    assignments.extend(inner.into_iter().map(|inner| (format!("{}.{}", entry.key, inner.key), inner)))
+                    assignments.extend(inner.into_iter().map(|(name, inner)| (format!("{}.{name}", entry.key), inner)))
                 }
                 Err(_) => assignments.push((entry.key.to_owned(), entry)),
             }

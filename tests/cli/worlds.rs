@@ -178,7 +178,7 @@ fn a_chronicle_ends_on_the_figures_that_its_world_had_in_the_run() {
     }
     assert_has(
         &town(WAR, "").ok("replay e.toml --world 9").out,
-        &["world 9", "The war comes as the year begins: price rises from 100 to 200."],
+        &["world 9", "The year begins with the war: price rises from 100 to 200."],
     );
 }
 
@@ -190,7 +190,7 @@ fn the_report_says_what_happens_and_where_prices_hold() {
     assert_has(
         &told,
         &[
-            "The war comes as year 2 begins, in every world. It raises price from 100 to 200.",
+            "Year 2 begins with the war, in every world. That raises price from 100 to 200.",
             "clear about 4,000 gp more",
         ],
     );
@@ -202,7 +202,10 @@ fn the_report_says_what_happens_and_where_prices_hold() {
         .out;
     assert_has(
         &told,
-        &["Every 73 days, price changes with demand and what the people make.", &format!("For the monks, {holds}")],
+        &[
+            "Every 73 days, price changes with demand and what the people make.",
+            &format!("the work of the monks: for them, {holds}"),
+        ],
     );
     assert_has(&town(PRICE, "").ok("economy e.toml").out, &[holds]);
 }
@@ -231,6 +234,9 @@ fn mistakes_are_refused_before_anything_runs() {
         ("[world]\nodds = 50".into(), "", "did you mean `50%`?"),
         ("[world]\nprice = true".into(), "", "`price` takes a number"),
         ("[world]\nprice = inf".into(), "", "infinite"),
+        (event("year = 2\nset.price = 'price + 50%'"), "", "is a plain number"),
+        (event("year = 2\nwhen = '80%'\nset.price = 1"), "", "write `chance(80%)`"),
+        (event("year = 2\nset.price = 'next_price(1, 2, 3, 4)'"), "", "add `rules = [\"market\"]`"),
         (PRICE.into(), "leaves = 'agee > 3'", "did you mean `age`?"),
         (PRICE.into(), "leaves = 'age'", "a truth"),
         (PRICE.into(), "joins = 0.5", "must be a whole number"),
@@ -310,4 +316,49 @@ fn a_saved_study_of_an_economy_is_repeated() {
             desk.read(&format!("{table}/{table}.csv")).trim_start_matches('\u{feff}')
         );
     }
+}
+
+#[test]
+fn an_activitys_name_sums_only_the_steps_that_do_it() {
+    let others = "[[population]]\nname = 'idlers'\ncount = 1\nscenario = 'idler.toml'";
+    let desk = town("[world]\nseen = 0\n[[event]]\nevery = 365\nset.seen = '100 * make.tries + rest.tries'", others)
+        .with("maker.toml", "rules = ['maker.rules']\n[[plan]]\ndo = 'make'\nname = 'job'\nwith.time = 73")
+        .with("idler.toml", "rules = ['core']\n[[plan]]\ndo = 'rest'\nname = 'job'\nwith.time = 365");
+    assert_eq!(means(&desk, "", "world.seen"), [2001.0; 3]);
+}
+
+#[test]
+fn one_more_person_leaves_the_luck_of_the_others_as_it_was() {
+    // What he adds is five tries at even odds, in each of 200 worlds.
+    let table = town(PRICE, "set.odds = '50%'").table("compare e.toml --vs count=5");
+    by_year(&table, "make.made", "std_error")
+        .into_iter()
+        .for_each(|error| assert_near(error, (1.25_f64 / 200.0).sqrt(), 0.015));
+}
+
+#[test]
+fn he_who_has_left_is_not_asked_again() {
+    let desk = town(PRICE, "set.time = 1000\nleaves = '1 / (2 - age) > 0'");
+    assert_eq!([means(&desk, "", "left"), means(&desk, "", "make.made")], [[4.0, 0.0, 0.0], [0.0, 0.0, 4.0]]);
+}
+
+#[test]
+fn what_a_starting_value_spends_counts_when_its_days_are_over() {
+    let rules = "fn school() {\n gold += 100\n days += 500\n return 1\n}\nstate skill = school()\nactivity work {\n days += 115 * skill\n}";
+    let table = Desk::new().with("q.rules", rules).table("economy q.rules --count 1 --years 3 --careers 1");
+    assert_eq!(
+        [by_year(&table, "gold", "mean"), by_year(&table, "days", "mean")],
+        [[0.0, 100.0, 0.0], [0.0, 730.0, 345.0]]
+    );
+}
+
+#[test]
+fn a_study_may_take_an_event_to_where_it_never_happens() {
+    let table = town(WAR, "")
+        .table("sweep e.toml --over 'The war.year=3,4' --over 'The war.when=true,false' --metric 'price in year 3'");
+    assert_eq!(table.0.iter().map(|row| number(row, "mean")).collect::<Vec<_>>(), [200.0, 100.0, 100.0, 100.0]);
+    assert_eq!(
+        town(WAR, "").table("sweep e.toml --over odds=1 --metric 'price in year 1'").mean("price in year 1"),
+        100.0
+    );
 }

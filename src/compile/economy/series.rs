@@ -171,7 +171,7 @@ fn spelled(name: &str) -> String {
 
 impl Directory<'_> {
     pub fn series(&self, group: Option<usize>, quantity: Quantity) -> Series {
-        Series { group: group.filter(|_| self.economy.groups.len() > 1), quantity }
+        Series { group: group.and_then(|group| self.economy.owner(group)), quantity }
     }
 
     /// Each group that has series of its own, and then all together.
@@ -277,14 +277,24 @@ impl Directory<'_> {
         let typed = qualifier.map_or(name.into(), |qualifier| format!("{qualifier}.{name}"));
         let of_a_group = self.economy.groups.iter().enumerate().filter_map(|(index, group)| {
             let name = typed.strip_prefix(&spelled(&group.name))?.strip_prefix('.')?;
-            Some((self.series(Some(index), Quantity::People).group, name))
+            Some((self.economy.owner(index), name))
         });
         for (group, name) in [(None, typed.as_str())].into_iter().chain(of_a_group) {
-            let own = || self.rows.iter().filter(|row| row.series.group == group);
-            let rows: Vec<&Row> = match own().find(|row| spelled(&row.name) == name) {
-                Some(row) => vec![row],
-                None => own().filter(|row| row.alias.as_deref() == Some(name)).collect(),
+            // Two groups may have one label for different activities, so an alias is looked for among each group's own rows.
+            let is_within = |row: &&Row| {
+                if group.is_none() {
+                    row.series.group.is_some() == (self.economy.groups.len() > 1)
+                } else {
+                    row.series.group == group
+                }
             };
+            let rows: Vec<&Row> =
+                match self.rows.iter().find(|row| row.series.group == group && spelled(&row.name) == name) {
+                    Some(row) => vec![row],
+                    None => {
+                        self.rows.iter().filter(is_within).filter(|row| row.alias.as_deref() == Some(name)).collect()
+                    }
+                };
             if !rows.is_empty() {
                 return rows;
             }

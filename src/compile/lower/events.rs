@@ -7,6 +7,7 @@ use crate::compile::economy::{Directory, Gauge, LARGEST_VALUE, Occasion, Quantit
 use crate::compile::{Layout, Purpose};
 use crate::error::Result;
 use crate::lang::Formula;
+use crate::lang::ast::ExprKind;
 use crate::program::{Op, Operand, Var};
 use crate::scenario::{Event, Group, MAX_PEOPLE, Schedule};
 use crate::text::{count, fixed};
@@ -95,8 +96,11 @@ impl<'s> Lowerer<'s> {
     fn start_names(&mut self) -> Result<()> {
         for name in &self.view().directory.economy.names {
             let subject = format!("`{}`", name.name);
-            let (start, kind) =
-                self.formula(&name.start, None, &subject, |this| this.number_or_truth(&name.start, &subject))?;
+            let start = self.formula(&name.start, None, &subject, |this| this.number_or_truth(&name.start, &subject));
+            let is_a_word = matches!(name.start.expr.kind, ExprKind::Name(_));
+            let (start, kind) = start.map_err(|error| {
+                if is_a_word { error.hint("a world name is a number, `true` or `false`") } else { error }
+            })?;
             let var = self.code.var();
             self.code.assign(var, start);
             self.view().names.push((var, kind));
@@ -114,7 +118,11 @@ impl<'s> Lowerer<'s> {
             event.name.as_ref().map_or_else(|| format!("event {unnamed_before}"), |name| format!("event `{name}`"));
         let mut tally = |this: &mut Self, quantity: Quantity, amount: Operand| {
             let total = this.code.total();
-            this.code.add(total, amount);
+            if let Quantity::Happened(_) = quantity {
+                this.code.add(total, amount)
+            } else {
+                this.code.assign(total, amount)
+            }
             outputs.push((Series::of_all(quantity), total));
         };
         let is_due = self.gauge(Gauge::IsDue(Occasion::Event(index)));
@@ -146,7 +154,7 @@ impl<'s> Lowerer<'s> {
         let read_before = std::mem::take(&mut self.reads);
         let holds = self.formula(when, None, path, |this| this.truth(&when.expr))?;
         // One that a rule switches off may be waiting for a setting.
-        if holds == Operand::ZERO && self.reads.is_empty() && self.code.reachable {
+        if holds == Operand::ZERO && self.reads.is_empty() && self.code.reachable && event.is_as_written {
             let economy = self.view().directory.economy;
             let years = count(economy.years.max(economy.written_years), "year");
             return Err(when
@@ -183,7 +191,7 @@ impl<'s> Lowerer<'s> {
 }
 
 fn refuse_after_the_end(event: &Event, years: u64) -> Result<()> {
-    if event.schedule.is_within(years) {
+    if event.schedule.is_within(years) || !event.is_as_written {
         return Ok(());
     }
     let first = match event.schedule {

@@ -6,15 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Lowerer;
-use super::world::{Seat, View};
+use super::world::{Seat, View, YEAR};
 use crate::compile::economy::{Directory, Gauge, Occasion, Quantity};
 use crate::compile::{Compiled, Purpose};
 use crate::error::Result;
 use crate::lang::{Formula, Library};
 use crate::program::{Label, Op, Operand, Stmt, Var, walk, walk_mut};
-use crate::scenario::{DAYS_IN_YEAR, Group, Scenario};
-
-const YEAR: Operand = Operand::Const(DAYS_IN_YEAR as f64);
+use crate::scenario::{Group, Scenario};
 
 pub struct Life {
     /// In the world's days: when he joined, when his own days start, and when he next begins something.
@@ -64,9 +62,13 @@ pub fn lower_life(group: &Group, directory: &Directory) -> Result<LoweredLife> {
         this.block(|this, stopped| {
             this.code.exit_if(is_over.into(), stopped);
             group.leaves.iter().try_for_each(|leaves| this.test_leaving(leaves, has_left))?;
-            let must_wait = this.must_wait();
-            this.code.exit_if(must_wait, stopped);
             this.block(|this, gone| {
+                let place = this.life().place;
+                let has_begun = this.code.op(Op::Less, &[Operand::ZERO, place.into()]);
+                let leaves_unbegun = this.code.op(Op::Less, &[has_begun, has_left.into()]);
+                this.code.exit_if(leaves_unbegun, gone);
+                let must_wait = this.must_wait();
+                this.code.exit_if(must_wait, stopped);
                 this.code.exit_if(has_left.into(), gone);
                 this.work_on(stopped)?;
                 this.retire(has_retired, absence);
@@ -77,6 +79,7 @@ pub fn lower_life(group: &Group, directory: &Directory) -> Result<LoweredLife> {
         })?;
         // What is worked out as a career ends is of no use here, but the names that the scenario mentions are checked on the way.
         let (_, layout) = this.capture(Lowerer::outputs)?;
+        this.remember_his_start();
         let (always, closes) = (this.report_totals(), this.gauge(Gauge::ClosesTheBooks));
         let mut at_the_close = Vec::new();
         this.when(closes, |this| {
@@ -176,6 +179,7 @@ impl<'s> Lowerer<'s> {
         let (is_due, mut changes_him) = (self.gauge(Gauge::IsDue(Occasion::YearsEnd)), false);
         self.block(|this, stays| {
             this.code.exit_unless(is_due, stays);
+            this.code.exit_if(has_left.into(), stays);
             walk_mut(&mut code.body, &mut |stmt| {
                 changes_him |= stmt.written().is_some_and(|var| lasting.contains(&var));
                 for operand in stmt.operands_mut() {
@@ -261,6 +265,7 @@ impl<'s> Lowerer<'s> {
         self.code.splice(code);
         let (clock, must_wait) = (self.clock(), self.must_wait());
         self.code.assign(today, clock);
+        // `make_resumable` knows a place by these two, one straight after the other.
         self.code.assign(place, (places as f64).into());
         self.code.exit_if(must_wait, stopped);
         Ok(())
@@ -275,6 +280,15 @@ impl<'s> Lowerer<'s> {
             self.code.assign(*earlier, total.into());
         }
         life.tested.iter().for_each(|(var, earlier)| self.code.assign(*earlier, (*var).into()));
+    }
+
+    /// What his starting values spend is like a try before the first place, with every total 0 before it.
+    fn remember_his_start(&mut self) {
+        let (mut totals, Some(life)) = (Vec::new(), &mut self.life) else { return };
+        walk(&self.code.prologue, &mut |stmt| totals.extend(stmt.increment().and(stmt.written())));
+        for total in totals {
+            life.earlier.entry(total).or_insert_with(|| (self.code.total(), Vec::new())).1.push(0);
+        }
     }
 
     pub fn remember_outcome(&mut self, count: Var) {

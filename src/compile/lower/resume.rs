@@ -15,6 +15,7 @@ impl Builder {
                 && to == place
             {
                 part.extend([stmt].into_iter().chain(stmts.next()));
+                debug_assert!(matches!(part.last(), Some(Stmt::Exit { .. })));
                 body.push(self.skipped_past(last, place, std::mem::take(&mut part)));
                 last = number;
                 continue;

@@ -10,7 +10,7 @@ use super::value::{Type, Value, union};
 use crate::compile::Purpose;
 use crate::error::{Error, Result, Span};
 use crate::lang::ast::{Assignment, Kind, Operator, Reference};
-use crate::lang::{ItemId, Library, Scope, Symbol};
+use crate::lang::{ItemId, Library, Scope, Symbol, shipped_rulebooks};
 use crate::program::{Op, Operand, Var, luck};
 
 #[derive(Clone, Debug)]
@@ -213,7 +213,14 @@ impl<'s> Lowerer<'s> {
         if matches!(frame.scope, Scope::All { .. }) {
             names.extend(self.names_in_the_world());
         }
-        place.error(format!("nothing is called `{}` here", place.text())).suggest(place.text(), names)
+        let error = place.error(format!("nothing is called `{}` here", place.text()));
+        let declaration = format!("\nfn {name}(");
+        match shipped_rulebooks().find(|(_, text, _)| self.world.is_some() && text.contains(&declaration)) {
+            Some((book, ..)) => {
+                error.hint(format!("the rulebook `{book}` has it: add `rules = [\"{book}\"]` at the top of the file"))
+            }
+            None => error.suggest(place.text(), names),
+        }
     }
 
     pub fn refuse_in_quote(&self, span: Span, deed: &str) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::lang::{ItemId, Symbol, Version};
 use crate::program::{Fault, FaultKind, Op, Operand, Stmt, Var};
 use crate::scenario::{DAYS_IN_YEAR, Group, Schedule};
 
-const YEAR: Operand = Operand::Const(DAYS_IN_YEAR as f64);
+pub const YEAR: Operand = Operand::Const(DAYS_IN_YEAR as f64);
 
 pub struct View<'s> {
     pub directory: &'s Directory<'s>,
@@ -112,7 +112,7 @@ impl<'s> Lowerer<'s> {
     }
 
     /// `None` while it has no starting value yet.
-    fn world_name(&mut self, index: usize) -> Option<Value> {
+    fn world_name(&mut self, index: usize, is_bare: bool) -> Option<Value> {
         let (is_reached, view) = (self.code.reachable, self.view());
         view.heeds.extend((is_reached && view.seat == Seat::Person).then_some(index));
         let series = Series::of_all(Quantity::Name(index));
@@ -120,6 +120,10 @@ impl<'s> Lowerer<'s> {
             Seat::Start | Seat::World(_) => {
                 let (var, kind) = view.names.get(index)?.clone();
                 return Some(Value::One(self.code.read(var), kind));
+            }
+            // By a year's last day the next year's events have come.
+            Seat::Metric(year @ Some(_)) if is_bare && !view.directory.is_truth[index] => {
+                Gauge::In(year, series.with(Quantity::Average(index)))
             }
             Seat::Metric(year) => Gauge::In(year, series),
             Seat::Person | Seat::Leaving => Gauge::Now(series),
@@ -137,7 +141,7 @@ impl<'s> Lowerer<'s> {
         if let Some(index) = directory.economy.name_at(name).filter(|_| matches!(qualifier, None | Some("world"))) {
             // By way of the rule, so that a group's own setting for it holds.
             let is_his_rule = is_a_person && matches!(declared, Ok(Some(_)));
-            return Ok(if is_his_rule { None } else { self.world_name(index) });
+            return Ok(if is_his_rule { None } else { self.world_name(index, qualifier.is_none()) });
         }
         if is_a_person && (!matches!(declared, Ok(None)) || qualifier.is_none() && self.library.choice(name).is_some())
         {
@@ -214,7 +218,7 @@ impl<'s> Lowerer<'s> {
         let Some(economy) = self.world.as_ref().map(|view| view.directory.economy).filter(|_| !builds_on_it) else {
             return Ok(None);
         };
-        let Some((index, value)) = economy.name_at(name).and_then(|index| Some((index, self.world_name(index)?)))
+        let Some((index, value)) = economy.name_at(name).and_then(|index| Some((index, self.world_name(index, true)?)))
         else {
             return Ok(None);
         };
@@ -234,7 +238,9 @@ impl<'s> Lowerer<'s> {
     pub fn names_in_the_world(&self) -> Vec<String> {
         let Some(view) = &self.world else { return Vec::new() };
         let rows = view.directory.rows.iter().filter(|row| view.gauge_for(&row.series).is_some());
-        let mut names: Vec<String> = rows.map(|row: &Row| view.directory.name_in_formulas(row)).collect();
+        let mut names: Vec<String> = rows
+            .flat_map(|row: &Row| row.alias.clone().into_iter().chain([view.directory.name_in_formulas(row)]))
+            .collect();
         let known = if view.seat == Seat::Start { view.names.len() } else { usize::MAX };
         names.extend(view.directory.economy.names.iter().take(known).map(|name| name.name.clone()));
         names.extend(view.calendar_words().iter().map(|word| (*word).to_owned()));

@@ -8,7 +8,7 @@ use crate::lang::Shelf;
 use crate::questions::Subject;
 use crate::report::chart::{Line, Mark, Point};
 use crate::report::figures::{self, rough_percent};
-use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, whole};
+use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, clear_change, whole};
 use crate::report::{Block, Cell, Grid, Report, Table};
 use crate::scenario::{Adjustable, Changes, Population, Schedule};
 use crate::stats::Estimate;
@@ -78,7 +78,7 @@ impl Contrast<'_> {
             Quantity::Average(_) => self.rows.iter().position(|(_, row)| row.series.quantity == *quantity),
             _ => Self::TOLD.iter().position(|told| told == quantity).map(|position| self.rows.len() + position),
         };
-        self.at(position.unwrap_or(0), period)
+        self.at(position.expect("only what is paired is told"), period)
     }
 }
 
@@ -162,6 +162,11 @@ fn is_clear(change: Estimate) -> bool {
     change.mean.abs() > change.margin()
 }
 
+/// With the digits that its margin supports.
+fn size_of(size: f64, change: Estimate) -> String {
+    if change.margin() < 2.0 { whole(size) } else { figures::mean(Estimate { mean: size, ..change }) }
+}
+
 fn headline(contrast: &Contrast) -> String {
     let terms = contrast.wired.terms();
     let moved = |position| {
@@ -170,21 +175,20 @@ fn headline(contrast: &Contrast) -> String {
     if !(0..contrast.rows.len()).any(moved) {
         return "no effect. Every world comes out the same.".into();
     }
-    let told = |quantity: Quantity, [more, less]: [&str; 2], words: &dyn Fn(String, &str) -> String| {
+    let told = |quantity: Quantity, ways: [&str; 2], words: &dyn Fn(String, &str) -> String| {
         let Difference { base, change, .. } = contrast.of(&quantity, Period::All);
         let share = if base.mean > 0.0 {
             format!(" ({})", rough_percent(change.mean.abs() / base.mean))
         } else {
             String::new()
         };
-        let way = if change.mean > 0.0 { more } else { less };
-        (is_clear(change) && change.mean.abs() >= 0.5).then(|| words(whole(change.mean.abs()), way) + &share)
+        clear_change(change, ways).map(|(size, way)| words(size_of(size, change), way) + &share)
     };
     let parts = [
         told(PROFIT, ["more", "less"], &|amount, way| format!("clear {amount} {} {way}", terms.coin)),
         told(SOUND, ["more", "fewer"], &|amount, way| format!("make {amount} {way} sound items")),
         told(FLAWED, ["more", "fewer"], &|amount, way| format!("make {amount} {way} {} items", terms.flawed)),
-        told(Quantity::People, ["more", "fewer"], &|amount, way| format!("number {amount} {way} in the last year")),
+        told(Quantity::People, ["more", "fewer"], &|amount, way| format!("are {amount} {way} as the last year begins")),
     ];
     let mut text = match list(parts.into_iter().flatten(), "and") {
         parts if parts.is_empty() => "no clear difference to what the people clear or make in all.".into(),
@@ -198,7 +202,7 @@ fn headline(contrast: &Contrast) -> String {
         .max_by(|a, b| profit(a).mean.abs().total_cmp(&profit(b).mean.abs()))
         .filter(|_| years.len() > 1)
     {
-        text += &format!(" Their income feels it most in year {}.", most + 1);
+        text += &format!(" The difference in what they clear is largest in year {}.", most + 1);
     }
     text
 }
@@ -306,8 +310,9 @@ fn add_charts(report: &mut Report, base: &Wired, contrasts: &[Contrast]) {
             .map(|contrast| line(contrast.name, contrast, &quantity, |figures| figures.variant));
         [line("as it is", &contrasts[0], &quantity, |figures| figures.base)].into_iter().chain(variants).collect()
     };
+    let changes = contrasts.iter().map(|contrast| line(contrast.name, contrast, &PROFIT, |figures| figures.change));
     let changes =
-        contrasts.iter().map(|contrast| line(contrast.name, contrast, &PROFIT, |figures| figures.change)).collect();
+        [line("as it is", &contrasts[0], &PROFIT, |_| Estimate::exact(0.0))].into_iter().chain(changes).collect();
     report.add(charts.chart("changes", "The difference in what the people clear each year".into(), coin, changes));
     for name in (0..base.economy.names.len()).filter(|name| base.changes(*name)) {
         report.add(charts.world_chart(base, name, side_by_side(Quantity::Average(name))));

@@ -57,7 +57,7 @@ impl Question for Economy {
         Ok(Box::new(move |watcher| {
             let wired = Wired::new(&economy)?;
             let outlook = outlook(&wired, watcher.progress)?;
-            Ok(report::report(&outlook, &study::aftermaths(&economy, watcher.progress)?))
+            Ok(report::report(&outlook, &study::aftermaths(&outlook, watcher.progress)?))
         }))
     }
 }

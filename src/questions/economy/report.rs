@@ -2,16 +2,17 @@
 
 use super::story::{tell_aftermath, tell_bearing, tell_event, tell_name, tell_routine};
 use super::study::Aftermath;
-use crate::compile::economy::{Quantity, Series};
+use crate::compile::economy::{Quantity, Row, Series};
 use crate::economy::{Outlook, Period};
 use crate::lang::Terms;
+use crate::metric::{Good, Kind, Unit};
 use crate::report::chart::{Line, Mark, Point};
 use crate::report::figures::{GAP, rough_percent};
-use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, about_so_many, range, whole};
+use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, about, range, so_many, whole};
 use crate::report::{Block, Cell, Grid, Report, Table};
 use crate::scenario::{DAYS_IN_YEAR, Group, Schedule};
 use crate::stats::Spread;
-use crate::text::{capitalised, count, fixed, list, rough};
+use crate::text::{capitalised, count, fixed, list};
 
 const MOST_ROWS: usize = 30;
 /// A table of the years has room for so many world names.
@@ -52,7 +53,7 @@ pub fn report(outlook: &Outlook, aftermaths: &[Aftermath]) -> Report {
     chapter.report
 }
 
-/// Each named event, on the days on which it can come.
+/// Each named event: as its year begins, or in the middle of each year in which it can come.
 fn marks(outlook: &Outlook) -> Vec<Mark> {
     let mut marks = Vec::new();
     for (index, event) in outlook.wired.economy.events_in_force() {
@@ -60,9 +61,6 @@ fn marks(outlook: &Outlook) -> Vec<Mark> {
             |year: u64| outlook.mean(&Series::of_all(Quantity::Happened(index)), Period::Year(year as usize - 1)) > 0.0;
         let days: Vec<u64> = match event.schedule {
             Schedule::Year(_) => vec![event.schedule.first_day()],
-            Schedule::Every(days) if days >= DAYS_IN_YEAR => {
-                (days..=outlook.wired.economy.last_day()).step_by(days as usize).collect()
-            }
             Schedule::Every(_) => {
                 (DAYS_IN_YEAR / 2..outlook.wired.economy.last_day()).step_by(DAYS_IN_YEAR as usize).collect()
             }
@@ -98,7 +96,7 @@ impl Chapter<'_> {
     fn each_group(&self, quantity: &Quantity) -> impl Iterator<Item = (&str, Series)> {
         let (wired, groups) = (self.outlook.wired, self.outlook.wired.economy.groups.iter().enumerate());
         groups.map(move |(index, group)| {
-            (group.name.as_str(), Series { group: wired.owner(index), quantity: quantity.clone() })
+            (group.name.as_str(), Series { group: wired.economy.owner(index), quantity: quantity.clone() })
         })
     }
 
@@ -121,35 +119,31 @@ impl Chapter<'_> {
     }
 
     fn add_lead(&mut self) {
-        let (wired, Terms { coin, flawed, .. }) = (self.outlook.wired, self.terms);
-        let years = count(wired.economy.years, "year");
-        let (mut lead, [sink, earn]) = match wired.economy.people() {
-            people if self.comes_and_goes() => {
-                let last = whole(self.mean(Quantity::People));
-                (
-                    format!(
-                        "In {years}, the headcount goes from {} to about {last}. Together they",
-                        fixed(people as f64, 0)
-                    ),
-                    ["sink", "earn"],
-                )
+        let (economy, Terms { coin, flawed, .. }) = (&self.outlook.wired.economy, self.terms);
+        let (years, first) = (count(economy.years, "year"), fixed(economy.people() as f64, 0));
+        let (mut lead, [sink, earn]) = match (economy.people(), about(self.total(Quantity::People))) {
+            (_, last) if self.comes_and_goes() && last != first => {
+                (format!("In {years}, the headcount goes from {first} to {last}. Together they"), ["sink", "earn"])
             }
-            1 => (format!("In {years}, one person"), ["sinks", "earns"]),
-            people => (format!("In {years}, {} people", fixed(people as f64, 0)), ["sink", "earn"]),
+            (1, _) if !self.comes_and_goes() => (format!("In {years}, one person"), ["sinks", "earns"]),
+            _ if self.comes_and_goes() => (format!("In {years}, the people"), ["sink", "earn"]),
+            _ => (format!("In {years}, {first} people"), ["sink", "earn"]),
         };
-        lead += &format!(" {sink} about {} {coin}", rough(self.mean(SPENT), 3));
-        if self.mean(EARNED) > 0.0 {
-            lead += &format!(" and {earn} {} {coin}", rough(self.mean(EARNED), 3));
+        lead += &format!(" {sink} {} {coin}", about(self.total(SPENT)));
+        if self.mean(EARNED) != 0.0 {
+            lead += &format!(" and {earn} {} {coin}", about(self.total(EARNED)));
         }
         if self.makes_items() {
-            let some = match self.mean(Quantity::FlawedInCirculation) {
-                0.0 => "none of them are".into(),
-                ..0.5 => "hardly any of them are".into(),
-                ..1.5 => "one of them is".into(),
-                some => format!("{} of them are", whole(some)),
-            };
-            let items = about_so_many(self.mean(Quantity::InCirculation), "item", "items");
-            lead += &format!(". That leaves {items} on the market, and {some} {flawed}");
+            lead += &format!(
+                ". That leaves {} on the market",
+                so_many(self.total(Quantity::InCirculation), "item", "items")
+            );
+            match self.mean(Quantity::FlawedInCirculation) {
+                0.0 => lead += &format!(", with none {flawed}"),
+                ..0.5 => lead += &format!(", with hardly any {flawed}"),
+                ..1.5 => lead += &format!(", and one of them is {flawed}"),
+                some => lead += &format!(", and {} of them are {flawed}", whole(some)),
+            }
         }
         self.report.add(Block::Lead(lead + "."));
     }
@@ -157,7 +151,11 @@ impl Chapter<'_> {
     fn add_events(&mut self, aftermaths: &[Aftermath]) {
         let mut named: Vec<_> =
             self.outlook.wired.economy.events_in_force().filter(|(_, event)| event.name.is_some()).collect();
-        named.sort_by_key(|(_, event)| (matches!(event.schedule, Schedule::Every(_)), event.schedule.first_day()));
+        let first_year = |event| {
+            (0..self.charts.years)
+                .find(|year| self.outlook.mean(&Series::of_all(Quantity::Happened(event)), Period::Year(*year)) > 0.0)
+        };
+        named.sort_by_key(|(event, _)| first_year(*event).unwrap_or(usize::MAX));
         if !named.is_empty() {
             self.report.add(Block::Heading("What happens".into()));
         }
@@ -198,14 +196,14 @@ impl Chapter<'_> {
             ];
             let told = moves.into_iter().filter(|(quantity, ..)| self.mean(quantity.clone()) > 0.0).map(
                 |(quantity, one, several)| {
-                    about_so_many(self.mean(quantity), &format!("person {one}"), &format!("people {several}"))
+                    so_many(self.total(quantity), &format!("person {one}"), &format!("people {several}"))
                 },
             );
             let last = self.total(Quantity::People);
             self.report.add_text(format!(
-                "Over the years {}. As the last year begins there are about {}{}.",
+                "Over the years {}. As the last year begins the headcount is {}{}.",
                 list(told, "and"),
-                whole(last.estimate.mean),
+                about(last),
                 whole_range(last)
             ));
         }
@@ -254,6 +252,28 @@ impl Chapter<'_> {
                 if balance < 0.0 { "less" } else { "more" }
             ),
         };
+        let is_a_find = |row: &&Row| {
+            let is_a_ledger =
+                matches!(&row.series.quantity, Quantity::Total(key) if matches!(key.kind, Kind::Ledger(_)));
+            is_a_ledger
+                && row.series.group.is_none()
+                && row.good == Good::More
+                && row.unit == Unit::Named(coin.as_str().into())
+        };
+        let finds = self
+            .outlook
+            .wired
+            .compiled
+            .rows
+            .iter()
+            .filter(is_a_find)
+            .map(|row| (row, self.outlook.mean(&row.series, Period::All)));
+        let finds = finds
+            .filter(|(_, worth)| *worth >= 0.5)
+            .map(|(row, worth)| format!("{} {coin} of {}", whole(worth), row.name.replace('_', " ")));
+        text += &Some(list(finds, "and"))
+            .filter(|finds| !finds.is_empty())
+            .map_or(String::new(), |finds| format!(" That leaves out {finds}."));
         self.report.add(Block::Heading(capitalised(money)));
         self.report.add_text(text);
         let lines = vec![self.line(&Series::of_all(SPENT), "sunk"), self.line(&Series::of_all(EARNED), "earned")];
@@ -267,19 +287,13 @@ impl Chapter<'_> {
 
     fn add_items(&mut self) {
         let (sound, flawed) = (self.total(SOUND), self.total(FLAWED));
-        let mut text = format!(
-            "They make {}{}.",
-            about_so_many(sound.estimate.mean, "sound item", "sound items"),
-            whole_range(sound)
-        );
+        let mut text = format!("They make {}{}.", so_many(sound, "sound item", "sound items"), whole_range(sound));
         if flawed.estimate.mean > 0.0 {
             let one_in = whole((sound.estimate.mean + flawed.estimate.mean) / flawed.estimate.mean);
-            let others =
-                about_so_many(flawed.estimate.mean, "more looks just as good but is", "more look just as good but are");
+            let kind = &self.terms.flawed;
+            let others = so_many(flawed, &format!("{kind} item"), &format!("{kind} items"));
             text += &format!(
-                " {} {}{}: one item in {one_in}.",
-                capitalised(&others),
-                self.terms.flawed,
+                " They also make {others}{}, which is one in {one_in}. Those look just as good.",
                 whole_range(flawed)
             );
         }
@@ -300,11 +314,10 @@ impl Chapter<'_> {
             0.0 => "No item is ever used up or lost".into(),
             share => format!("Each year {} of the older items are used up or lost", rough_percent(share)),
         };
-        let (years, held) = (count(economy.years, "year"), about_so_many(items.estimate.mean, "item", "items"));
+        let (years, held) = (count(economy.years, "year"), so_many(items, "item", "items"));
         let mut text = format!("{loss}, so after {years} the market has {held}{}.", whole_range(items));
         if flawed_items.estimate.mean > 0.0 {
-            let among =
-                about_so_many(flawed_items.estimate.mean, &format!("{flawed} item"), &format!("{flawed} items"));
+            let among = so_many(flawed_items, &format!("{flawed} item"), &format!("{flawed} items"));
             text += &format!(" That includes {among}{}.", whole_range(flawed_items));
         }
         self.report.add(Block::Heading("The market".into()));
@@ -357,11 +370,12 @@ impl Chapter<'_> {
 
     fn add_method(&mut self) {
         let wired = self.outlook.wired;
-        let plan = |group: &Group| match &group.scenario.title {
-            title if *title == group.name => format!("{} follow the plan of \"{title}\"", fixed(group.count as f64, 0)),
-            title => format!("the {} follow the plan of \"{title}\"", group.name),
+        let plan = |(index, group): (usize, &Group)| match &group.scenario.title {
+            title if *title == group.name => format!("the plan is \"{title}\""),
+            title => format!("for {} the plan is \"{title}\"", wired.group_name(index)),
         };
-        let mut text = capitalised(&list(wired.economy.groups.iter().take(MOST_ROWS).map(plan), "and")) + ".";
+        let mut text =
+            capitalised(&list(wired.economy.groups.iter().enumerate().take(MOST_ROWS).map(plan), "and")) + ".";
         if wired.economy.names.is_empty() {
             text += &format!(" {}", tell_bearing(wired));
         }

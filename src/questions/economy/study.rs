@@ -1,7 +1,7 @@
 //! Finds what each named event does, by leaving it out.
 
 use crate::compile::economy::{Quantity, Series};
-use crate::economy::{Difference, Period, Wired, compare};
+use crate::economy::{Difference, Outlook, Period, Wired, compare};
 use crate::engine::Progress;
 use crate::error::Result;
 use crate::report::years::{FLAWED, PROFIT, SOUND};
@@ -13,7 +13,7 @@ const MOST_EVENTS: usize = 8;
 const WORLDS_FOR_EACH: u64 = 20;
 const FEWEST_WORLDS: u64 = 16;
 const MOST_WORLDS: u64 = 1000;
-const FEWEST_TIMES: f64 = 8.0;
+const FEWEST_TIMES: f64 = 16.0;
 
 /// What an event adds, over all years. For one that comes once, that is in the worlds where it comes.
 pub struct Aftermath {
@@ -25,13 +25,18 @@ pub struct Aftermath {
 }
 
 /// For the first few named events that change anything. One is left out if it is too rare, or the economy fails without it.
-pub fn aftermaths(economy: &Population, progress: &Progress) -> Result<Vec<Aftermath>> {
+pub fn aftermaths(outlook: &Outlook, progress: &Progress) -> Result<Vec<Aftermath>> {
+    let (economy, times) =
+        (&outlook.wired.economy, |event| outlook.mean(&Series::of_all(Quantity::Happened(event)), Period::All));
     let named = economy.events_in_force().filter(|(_, event)| event.name.is_some() && !event.lines.is_empty());
-    let events: Vec<usize> = named.map(|(index, _)| index).take(MOST_EVENTS).collect();
+    let events: Vec<usize> =
+        named.map(|(index, _)| index).filter(|event| times(*event) > 0.0).take(MOST_EVENTS).collect();
     if events.is_empty() {
         return Ok(Vec::new());
     }
-    let fewest_worlds = (economy.worlds() / WORLDS_FOR_EACH).clamp(FEWEST_WORLDS, MOST_WORLDS);
+    let for_the_rarest = events.iter().map(|event| (FEWEST_TIMES / times(*event)) as u64).max().unwrap_or(0);
+    let fewest_worlds =
+        (outlook.worlds / WORLDS_FOR_EACH).max(for_the_rarest).clamp(FEWEST_WORLDS, MOST_WORLDS).min(outlook.worlds);
     let few = Population { careers: 1, fewest_worlds, ..economy.clone() };
     let without = |event: &usize| {
         let mut variant = few.clone();
@@ -53,13 +58,7 @@ pub fn aftermaths(economy: &Population, progress: &Progress) -> Result<Vec<After
         let share = if let Schedule::Year(_) = economy.events[event].schedule { times.base.mean } else { 1.0 };
         let [profit, sound, flawed, person_years] =
             [profit, sound, flawed, person_years].map(|without| without.change.scaled(-1.0 / share));
-        (times.base.mean * worlds as f64 >= FEWEST_TIMES).then_some(Aftermath {
-            event,
-            profit,
-            sound,
-            flawed,
-            person_years,
-        })
+        (times.base.mean * worlds as f64 > 1.5).then_some(Aftermath { event, profit, sound, flawed, person_years })
     };
     Ok(events.into_iter().zip(results).filter_map(aftermath).collect())
 }

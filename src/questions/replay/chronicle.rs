@@ -3,7 +3,7 @@
 use crate::compile::economy::{Quantity, Series};
 use crate::economy::{Chronicle, Happening, Moment, Period};
 use crate::report::chart::{Line, Mark, Point};
-use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts};
+use crate::report::years::{EARNED, FLAWED, PROFIT, SOUND, SPENT, YearCharts, within_a_sentence};
 use crate::report::{Block, Cell, Report, Table};
 use crate::scenario::{DAYS_IN_YEAR, Event};
 use crate::text::{capitalised, count, fixed, list};
@@ -74,9 +74,9 @@ impl Chronicle<'_> {
     }
 
     fn opening(&self) -> String {
-        let groups =
-            self.wired.economy.groups.iter().map(|group| format!("{} {}", fixed(group.count as f64, 0), group.name));
-        let mut text = format!("It begins with {}.", list(groups, "and"));
+        let economy = &self.wired.economy;
+        let groups = economy.groups.iter().map(|group| format!("{} ({})", group.name, fixed(group.count as f64, 0)));
+        let mut text = format!("It begins with these people: {}.", list(groups, "and"));
         if !self.starts.is_empty() {
             text += &format!(" {}.", capitalised(&self.standing(&self.starts, |_| true)));
         }
@@ -104,21 +104,26 @@ impl Chronicle<'_> {
             all.filter(|(day, happening)| self.event(happening).schedule.year_on(*day) == year as u64 + 1).collect();
         let mut told = Vec::new();
         for (position, (day, happening)) in all.iter().enumerate() {
-            let Some(name) = self.event(happening).name.as_deref().map(capitalised) else { continue };
-            let times = self.total(Quantity::Happened(happening.event), Period::Year(year)) as usize;
-            let date = match day - year as u64 * DAYS_IN_YEAR {
-                0 => "as the year begins".into(),
-                DAYS_IN_YEAR => "on the year's last day".into(),
-                day => format!("on day {day}"),
+            let Some(name) = self.event(happening).name.as_deref().map(|name| within_a_sentence(name, "")) else {
+                continue;
             };
-            if times > MOST_TOLD {
-                let is_first = all[..position].iter().all(|(_, earlier)| earlier.event != happening.event);
-                told.extend(is_first.then(|| format!("{name} comes {times} times, first {date}.")));
-            } else if happening.changes.is_empty() {
-                told.push(format!("{name} comes {date}."));
+            let times = self.total(Quantity::Happened(happening.event), Period::Year(year)) as usize;
+            let opening = match day - year as u64 * DAYS_IN_YEAR {
+                _ if times > MOST_TOLD
+                    && all[..position].iter().any(|(_, earlier)| earlier.event == happening.event) =>
+                {
+                    continue;
+                }
+                day if times > MOST_TOLD => format!("The year brings {name} {times} times, first on day {day}"),
+                0 => format!("The year begins with {name}"),
+                DAYS_IN_YEAR => format!("The year's last day brings {name}"),
+                day => format!("Day {day} brings {name}"),
+            };
+            told.push(if happening.changes.is_empty() {
+                opening + "."
             } else {
-                told.push(format!("{name} comes {date}: {}.", self.changes(happening)));
-            }
+                format!("{opening}: {}.", self.changes(happening))
+            });
         }
         told
     }
@@ -141,13 +146,13 @@ impl Chronicle<'_> {
         let mut text = match total(Quantity::People) {
             0.0 if total(SPENT) == 0.0 && total(EARNED) == 0.0 => "Nobody is at work.".into(),
             0.0 => format!("Those who have gone finish what they had begun, and {}.", self.work(period)),
-            1.0 => format!("One person is at work. In all they {}.", self.work(period)),
+            1.0 => format!("Only one is at work as the year begins. In all the people {}.", self.work(period)),
             people => format!("The {} people at work {}.", fixed(people, 0), self.work(period)),
         };
         if total(EARNED) != 0.0 && total(Quantity::PersonYears) > 1e-9 {
             let each = total(PROFIT) / total(Quantity::PersonYears);
             text += &format!(
-                " That is a {} of {} {} a head.",
+                " That is a {} of {} {} for each full year that one of them works.",
                 if each < 0.0 { "loss" } else { "gain" },
                 fixed(each.abs(), 0),
                 wired.terms().coin
@@ -163,23 +168,31 @@ impl Chronicle<'_> {
         if !averages.is_empty() {
             text += &format!(" On average, {averages}.");
         }
-        let mut moves = Vec::new();
-        for (quantity, [one, several]) in
-            [(Quantity::Retired, ["retires", "retire"]), (Quantity::Left, ["leaves", "leave"])]
-        {
-            for (index, group) in wired.economy.groups.iter().enumerate() {
-                let gone = self.of(&Series { group: wired.owner(index), quantity: quantity.clone() }, period);
-                moves.extend((gone > 0.0).then(|| {
-                    format!("{} of the {} {}", fixed(gone, 0), group.name, if gone == 1.0 { one } else { several })
-                }));
-            }
-        }
-        for (index, group) in wired.economy.groups.iter().enumerate() {
-            let new = self.of(&Series { group: wired.owner(index), quantity: Quantity::Joined }, period);
-            moves.extend((new > 0.0).then(|| format!("the {} gain {}", group.name, count(new as u64, "newcomer"))));
+        let is_unheralded = |name: usize| {
+            let mut unnamed = wired.economy.events.iter().filter(|event| event.name.is_none());
+            let before =
+                if year == 0 { self.starts[name] } else { self.total(Quantity::Name(name), Period::Year(year - 1)) };
+            wired.compiled.is_truth[name]
+                && total(Quantity::Name(name)) != before
+                && unnamed.any(|event| event.lines.iter().any(|line| line.0 == name))
+        };
+        let names: Vec<f64> = (0..self.starts.len()).map(|name| total(Quantity::Name(name))).collect();
+        let mut moves = Vec::from_iter(Some(self.standing(&names, is_unheralded)).filter(|told| !told.is_empty()));
+        for index in 0..wired.economy.groups.len() {
+            let verbs = [(Quantity::Retired, "retire"), (Quantity::Left, "leave"), (Quantity::Joined, "join")];
+            let told = verbs.into_iter().filter_map(|(quantity, verb)| {
+                match self.of(&Series { group: wired.economy.owner(index), quantity }, period) {
+                    0.0 => None,
+                    1.0 => Some(format!("one {verb}s")),
+                    people => Some(format!("{} {verb}", fixed(people, 0))),
+                }
+            });
+            let among =
+                wired.economy.owner(index).map_or(String::new(), |_| format!(" among {}", wired.group_name(index)));
+            moves.extend(Some(list(told, "and")).filter(|told| !told.is_empty()).map(|told| told + &among));
         }
         if !moves.is_empty() {
-            text += &format!(" By the year's end {}.", list(moves, "and"));
+            text += &format!(" By the year's end {}.", moves.join("; "));
         }
         text
     }
@@ -188,13 +201,11 @@ impl Chronicle<'_> {
         let (wired, total) = (self.wired, |quantity| self.total(quantity, Period::All));
         let mut text = format!("In {} the people {}.", count(wired.economy.years, "year"), self.work(Period::All));
         if total(Quantity::InCirculation) > 0.0 {
-            let (items, flawed) =
-                (total(Quantity::InCirculation).round(), fixed(total(Quantity::FlawedInCirculation), 0));
-            text += &format!(
-                " The market is left with {}, {flawed} of them {}.",
-                count(items as u64, "item"),
-                wired.terms().flawed
-            );
+            let [items, flawed] =
+                [Quantity::InCirculation, Quantity::FlawedInCirculation].map(|stock| total(stock).round() as u64);
+            let flawed = if flawed == 0 { "none".into() } else { fixed(flawed as f64, 0) };
+            text +=
+                &format!(" The market is left with {}, with {flawed} {}.", count(items, "item"), wired.terms().flawed);
         }
         let names: Vec<f64> = (0..wired.economy.names.len()).map(|name| total(Quantity::Name(name))).collect();
         let standing = self.standing(&names, |name| wired.changes(name));
@@ -224,7 +235,7 @@ impl Chronicle<'_> {
         if wired.economy.has_turnover() && self.years > 1 {
             let groups = wired.economy.groups.iter().enumerate();
             let lines = groups.map(|(index, group)| {
-                line(&group.name, Series { group: wired.owner(index), quantity: Quantity::People })
+                line(&group.name, Series { group: wired.economy.owner(index), quantity: Quantity::People })
             });
             report.add(charts.chart("people", "People as each year begins".into(), "people", lines.collect()));
         }

@@ -58,6 +58,10 @@ impl Movable for Population {
         let mut moves = Vec::new();
         for (name, lever) in self.levers() {
             let values = match lever {
+                Lever::Start(index) if built.compiled.is_truth[index] => {
+                    let others = ["false", "true"].into_iter().filter(|truth| *truth != self.names[index].start.text());
+                    others.map(|truth| (truth.into(), Direction::Switched)).collect()
+                }
                 Lever::Start(index) => {
                     let start = self.names[index].start.text();
                     plain_values(self, &lever, start)

@@ -45,7 +45,12 @@ fn watched(name: Option<&str>, layout: &Layout) -> Result<Measure> {
 }
 
 fn no_value(measure: &Measure) -> Error {
-    Error::new(format!("`{}` has no value, since the step never succeeds", measure.name))
+    let cause = if let Kind::PerSuccess(_) = measure.key().kind {
+        "the step never succeeds"
+    } else {
+        "there is nothing to divide by"
+    };
+    Error::new(format!("`{}` has no value, since {cause}", measure.name))
 }
 
 /// Each move with its program. One that leaves what the rule accepts is no move.

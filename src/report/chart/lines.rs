@@ -96,14 +96,18 @@ impl Lines {
 
     fn draw_marks(&self, canvas: &Canvas<impl DrawingBackend>, bottom: f64) -> Drawn {
         let (frame, x) = self.across();
-        for (mark, (label, start, row)) in self.marks.iter().zip(self.mark_labels()) {
-            let y = self.top() - (row as f64 + 0.9) * LINE;
-            canvas.text(&label, (start + text_width(&label) / 2.0, y), Align::Centre, INK)?;
-            let end = if mark.at.len() > MOST_RULED { y + 0.7 * LINE } else { bottom };
+        let (labels, height_of) = (self.mark_labels(), |row: usize| self.top() - (row as f64 + 0.9) * LINE);
+        for (mark, (.., row)) in self.marks.iter().zip(&labels) {
+            let end = if mark.at.len() > MOST_RULED { height_of(*row) + 0.8 * LINE } else { bottom };
             for at in mark.at.iter().step_by(mark.at.len().div_ceil(MOST_POINTS)) {
                 let at = x.at(*at).clamp(frame.from, frame.to);
-                canvas.line(&[(at, y + 0.45 * LINE), (at, end)], QUIET, 1.0)?;
+                canvas.line(&[(at, height_of(*row) + 0.45 * LINE), (at, end)], QUIET, 1.0)?;
             }
+        }
+        for (label, start, row) in labels {
+            let (y, width) = (height_of(row), text_width(&label));
+            canvas.rectangle((start + 6.0, y - 0.4 * LINE), (start + width - 6.0, y + 0.35 * LINE), WHITE)?;
+            canvas.text(&label, (start + width / 2.0, y), Align::Centre, INK)?;
         }
         Ok(())
     }

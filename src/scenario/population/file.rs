@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Event, Group, MAX_NAMES, MAX_PEOPLE, MAX_YEARS, Population, Schedule, WorldName};
+use super::{Event, Group, Lever, MAX_NAMES, MAX_PEOPLE, MAX_YEARS, Population, Schedule, WorldName};
 use crate::error::{Result, Source};
 use crate::lang::ast::Kind;
 use crate::lang::{Formula, Scale, Shelf, is_name};
@@ -10,6 +10,8 @@ use crate::scenario::toml_entry::TomlEntry;
 use crate::scenario::{Adjustable, MAX_CAREERS, Record, Scenario, has_extension};
 
 const MAX_EVENTS: usize = 1_000;
+const SEVERAL_YEARS: &str =
+    "for several years, or one by chance, write `every = 365` and a `when` such as \"year >= 5 and chance(20%)\"";
 
 const TOP_KEYS: [&str; 11] = [
     "title",
@@ -123,7 +125,9 @@ impl Population {
         })?;
         let (schedule, timing) = match (table.get("every"), table.get("year")) {
             (Some(every), None) => (Schedule::Every(every.count(1, u64::MAX)?), every),
-            (None, Some(year)) => (Schedule::Year(year.count(1, u64::MAX)?), year),
+            (None, Some(year)) => {
+                (Schedule::Year(year.count(1, u64::MAX).map_err(|error| error.hint(SEVERAL_YEARS))?), year)
+            }
             (Some(_), Some(year)) => {
                 let error = year.key_place().error("an event has `every` or `year`, but not both");
                 return Err(error.hint("to repeat it in some years only, keep `every` and add `when = \"year >= 3\"`"));
@@ -142,7 +146,7 @@ impl Population {
                 error.suggest(line.key, names).hint("an event sets only what stands under [world]")
             };
             let (name, formula) = (self.name_at(line.key).ok_or_else(unknown)?, line.formula()?);
-            formula.refuse_slips(None)?;
+            formula.refuse_slips(self.scale_of(&Lever::Start(name)))?;
             lines.push((name, formula));
         }
         if lines.is_empty() && name.is_none() {
@@ -151,8 +155,16 @@ impl Population {
         if self.events.len() == MAX_EVENTS {
             return Err(table.place().error("an economy has at most 1,000 events"));
         }
-        let when = table.get("when").map(TomlEntry::formula).transpose()?;
-        self.events.push(Event { name, schedule, place: timing.place(), when, lines, is_on: true });
+        let when = table.get("when").map(condition).transpose()?;
+        self.events.push(Event {
+            name,
+            schedule,
+            place: timing.place(),
+            when,
+            lines,
+            is_on: true,
+            is_as_written: true,
+        });
         Ok(())
     }
 
@@ -179,10 +191,11 @@ impl Population {
         }
         let scenario = Record::find(target.string()?, shelf, &[]).map_err(|error| error.at(target.place()))?.scenario;
         let formula = |key: &str| table.get(key).map(TomlEntry::formula).transpose();
-        let (starts, joins, leaves) = (formula("starts")?, formula("joins")?, formula("leaves")?);
+        let (starts, joins, leaves) =
+            (formula("starts")?, formula("joins")?, table.get("leaves").map(condition).transpose()?);
         starts.iter().chain(&joins).try_for_each(|formula| formula.refuse_slips(None))?;
         let count = table.require("count", "`count = 40`")?.count(joins.is_none().into(), MAX_PEOPLE)?;
-        self.groups.push(Group { name: name.into(), count, scenario, starts, joins, leaves });
+        self.groups.push(Group { name: name.into(), count, written_count: count, scenario, starts, joins, leaves });
         Ok(())
     }
 
@@ -198,6 +211,15 @@ impl Population {
             });
         }
     }
+}
+
+fn condition(entry: TomlEntry) -> Result<Arc<Formula>> {
+    let formula = entry.formula()?;
+    if formula.expr.plain_number().is_some_and(|(_, percent)| percent) {
+        let error = formula.place.error(format!("`{}` takes a condition, and this is a share", entry.key));
+        return Err(error.hint(format!("write `chance({})`", formula.text())));
+    }
+    Ok(formula)
 }
 
 fn assignments(table: Option<TomlEntry<'_>>) -> Result<Vec<(String, TomlEntry<'_>)>> {

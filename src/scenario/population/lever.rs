@@ -89,7 +89,11 @@ impl Population {
 
     fn scale_of_name(&self, index: usize) -> Option<Scale> {
         let name = &self.names[index];
-        let as_written = name.start.expr.plain_number().filter(|(_, percent)| *percent).map(|_| Scale::Share);
+        let as_written = match name.start.expr.plain_number() {
+            Some((_, true)) => Some(Scale::Share),
+            Some((2.0.., false)) => Some(Scale::Plain),
+            _ => None,
+        };
         self.rules_named(&name.name).find_map(|(scenario, rule)| scenario.scale_of(&rule)).or(as_written)
     }
 
@@ -135,6 +139,8 @@ impl Adjustable for Population {
                     scenario.all_settings().into_iter().map(|setting| scenario.bare_name(&setting).to_owned())
                 });
                 let error = Error::new(format!("there is no world name, event, rule, state or input called `{name}`"));
+                let has_the_word = |own: &str| own.split(' ').any(|word| is_spelled(word, name));
+                let name = levers.iter().map(|(own, _)| own.as_str()).find(|own| has_the_word(own)).unwrap_or(name);
                 Err(error.suggest(name, levers.iter().map(|(own, _)| own.clone()).chain(settings)))
             }
             ref several => Err(Error::new(format!("`{name}` could mean more than one thing"))
@@ -218,9 +224,9 @@ impl Adjustable for Population {
             Lever::Schedule(event) => {
                 let (event, number) = (&mut self.events[event], count(&formula, 1, u64::MAX)?);
                 let (Schedule::Every(own) | Schedule::Year(own)) = &mut event.schedule;
-                (*own, event.place) = (number, formula.place.clone());
+                (*own, event.place, event.is_as_written) = (number, formula.place.clone(), false);
             }
-            Lever::When(event) => self.events[event].when = Some(formula),
+            Lever::When(event) => (self.events[event].when, self.events[event].is_as_written) = (Some(formula), false),
             Lever::Settings(ref settings) => {
                 let mut scenarios: Vec<&mut Scenario> = self.scenarios_mut().collect();
                 settings

@@ -15,6 +15,8 @@ pub const MAX_PEOPLE: u64 = 1_000_000;
 pub const MAX_YEARS: u64 = 1_000;
 pub const MAX_NAMES: usize = 100;
 pub const DAYS_IN_YEAR: u64 = 365;
+/// A world that starts with nobody may not stay so, and so is counted as this many careers.
+const FEWEST_IN_A_GROWING_WORLD: u64 = 40;
 
 #[derive(Clone, Debug)]
 pub struct Population {
@@ -56,6 +58,8 @@ pub struct Event {
     /// Each line of its `set`: a position among the world's names, and the new value.
     pub lines: Vec<(usize, Arc<Formula>)>,
     pub is_on: bool,
+    /// Whether its timing is its file's. If a request has changed that, it is no mistake for it never to happen.
+    pub is_as_written: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +74,8 @@ pub enum Schedule {
 pub struct Group {
     pub name: String,
     pub count: u64,
+    /// As its file has it. So many keep their luck when a study changes the count.
+    pub written_count: u64,
     pub scenario: Scenario,
     pub starts: Option<Arc<Formula>>,
     pub joins: Option<Arc<Formula>>,
@@ -111,7 +117,15 @@ impl Population {
         Population {
             careers: scenario.careers,
             seed: scenario.seed,
-            groups: vec![Group { name, count, scenario: scenario.clone(), starts: None, joins: None, leaves: None }],
+            groups: vec![Group {
+                name,
+                count,
+                written_count: count,
+                scenario: scenario.clone(),
+                starts: None,
+                joins: None,
+                leaves: None,
+            }],
             ..Population::new(&scenario.title, years)
         }
     }
@@ -140,7 +154,13 @@ impl Population {
     }
 
     pub fn worlds(&self) -> u64 {
-        (self.careers / self.people().max(1)).max(self.fewest_worlds)
+        let may_grow = self.groups.iter().any(|group| group.joins.is_some());
+        (self.careers / self.people().max(if may_grow { FEWEST_IN_A_GROWING_WORLD } else { 1 })).max(self.fewest_worlds)
+    }
+
+    /// Whose series a group's are: its own, or, if it is the only one, those of all together.
+    pub fn owner(&self, group: usize) -> Option<usize> {
+        (self.groups.len() > 1).then_some(group)
     }
 
     pub fn last_day(&self) -> u64 {
@@ -208,7 +228,7 @@ impl Population {
             let lines: String = event.lines.iter().map(set).collect();
             parts.push(format!("[[event]]\n{name}{schedule}\n{}{lines}", line("when", &event.when)));
         }
-        for Group { name, count, scenario, starts, joins, leaves } in &self.groups {
+        for Group { name, count, scenario, starts, joins, leaves, .. } in &self.groups {
             let own = [line("# starts", starts), line("# joins", joins), line("# leaves", leaves)].concat();
             parts.push(format!("# {count} x {name}\n{own}{}", scenario.to_toml()));
         }
