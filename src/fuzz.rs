@@ -37,9 +37,13 @@ pub fn money(cell: &str) -> Result<()> {
     convention.amount(cell, None).map(drop)
 }
 
+/// The same bytes go to every reader. A workbook is known by its first bytes.
 pub fn catalogue(bytes: &[u8]) -> Result<()> {
-    let recipes = Recipes { all: vec![WAND.clone()], has_default: true };
-    Catalogue::read("items.csv", bytes, Reading { recipes, columns: Vec::new(), decimal: None }).map(drop)
+    let read = |file| {
+        let recipes = Recipes { all: vec![WAND.clone()], has_default: true };
+        Catalogue::read(file, bytes, Reading { recipes, columns: Vec::new(), decimal: None, sheet: None }).map(drop)
+    };
+    ["items.csv", "items.json", "items.md"].map(read).into_iter().collect()
 }
 
 pub fn run(source: &str) -> Result<()> {

@@ -166,6 +166,16 @@ impl Convention<'_> {
     }
 }
 
+/// `+75 gp` or `0 gp (+350 gp each)`: what comes on top of some other amount.
+pub fn is_surcharge(cell: &str) -> bool {
+    let adds_money = |note: &str| {
+        let added = note.trim_start().strip_prefix('+').and_then(|added| split_number(added.trim_start()));
+        let unit = added.and_then(|(_, rest)| rest.trim_start().split(|letter: char| !letter.is_alphabetic()).next());
+        unit.and_then(|unit| Unit::named(unit, "")).is_some_and(|unit| unit.dimension == Dimension::Money)
+    };
+    cell.starts_with('+') || cell.split(['(', '[']).skip(1).any(adds_money)
+}
+
 /// `1.5E+05`, as spreadsheets save large numbers. Its one mark can only be the decimal mark.
 fn scientific(cell: &str) -> Option<f64> {
     cell.contains(['e', 'E']).then(|| cell.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite()))?

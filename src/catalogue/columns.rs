@@ -47,7 +47,16 @@ pub struct Vocabulary<'v> {
 
 impl Vocabulary<'_> {
     pub fn knows(&self, header: &str) -> bool {
-        let (name, _) = split(header);
+        self.knows_name(&split(header).0) || self.split_at_unit(header).is_some_and(|(name, _)| self.knows_name(&name))
+    }
+
+    /// `Cost in sp` or `Cost, sp` as `cost` and its unit.
+    fn split_at_unit(&self, header: &str) -> Option<(String, Unit)> {
+        let (name, unit) = header.trim().rsplit_once([' ', '_', '/', ','])?;
+        Some((plain(name.trim_end_matches(" in")), Unit::named(unit, self.coin)?))
+    }
+
+    fn knows_name(&self, name: &str) -> bool {
         let known = self.inputs.iter().chain(ROLES.iter().flat_map(|(_, headers)| headers.iter()));
         !name.is_empty()
             && known
@@ -109,10 +118,8 @@ impl Vocabulary<'_> {
     /// `Cost in sp` or `Time weeks` would otherwise be passed over, and the input left at its default.
     fn add_by_name_and_unit(&self, headers: &[String], matches: &mut Vec<Match>) {
         for (column, header) in headers.iter().enumerate() {
-            let Some((name, unit)) = header.trim().rsplit_once([' ', '_', '/', ',']) else { continue };
             let is_free = matches.iter().all(|found| found.column != column);
-            let (Some(unit), true) = (Unit::named(unit, self.coin), is_free) else { continue };
-            let name = plain(name.trim_end_matches(" in"));
+            let (Some((name, unit)), true) = (self.split_at_unit(header), is_free) else { continue };
             let mut meanings: Vec<&str> = self.inputs.iter().copied().filter(|input| plain(input) == name).collect();
             if ROLES[2].1.iter().any(|role| plain(role) == name) {
                 meanings.push(LIST_PRICE);

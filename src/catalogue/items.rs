@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::amount::{Convention, Decimal, Dimension};
+use super::amount::{Convention, Decimal, Dimension, is_surcharge};
 use super::columns::{ACTIVITY, LIST_PRICE, Match, NAME, Vocabulary, plain};
+use super::list::List;
 use super::recipes::Recipes;
-use super::sheet::{MAX_ROWS, MOST_TITLE_ROWS, Sheet, SheetRow, too_many_rows};
+use super::sheet::{Cell, SheetRow};
 use crate::compile::takes_list;
 use crate::error::Origin;
 use crate::error::{Error, Remedy, Result};
@@ -43,6 +44,7 @@ pub struct Reading {
     /// Each `SETTING=HEADER`.
     pub columns: Vec<String>,
     pub decimal: Option<Decimal>,
+    pub sheet: Option<String>,
 }
 
 /// How one column sets one recipe's setting.
@@ -60,18 +62,13 @@ struct Reader<'r> {
     reading: &'r Reading,
     bindings: Vec<Vec<Binding<'r>>>,
     convention: Convention<'r>,
+    price_column: Option<usize>,
 }
 
 impl Catalogue {
     pub fn read(file: &str, bytes: &[u8], reading: Reading) -> Result<Catalogue> {
         let vocabulary = reading.vocabulary()?;
-        let (sheet, position) = read_sheet(file, bytes, &vocabulary)?;
-        let (headers, rows) = (&sheet.rows[position].cells, &sheet.rows[position + 1..]);
-        match rows.len() {
-            0 => return Err(Error::new(format!("{file} has a header, but no items"))),
-            1..=MAX_ROWS => {}
-            _ => return Err(too_many_rows(file)),
-        }
+        let List { separator, headers, rows } = &List::find(file, bytes, reading.sheet.as_deref(), &vocabulary)?;
         let matches = vocabulary.matches(headers)?;
         let role = |meaning| matches.iter().find(|found| found.meaning == meaning);
         if role(ACTIVITY).is_none() && !reading.recipes.has_default {
@@ -90,10 +87,11 @@ impl Catalogue {
         let convention = Convention {
             coin: vocabulary.coin,
             stated: reading.decimal,
-            semicolons: sheet.separator == b';',
+            semicolons: *separator == Some(b';'),
             ..Convention::default()
         };
-        let mut reader = Reader { file, headers, reading: &reading, bindings, convention };
+        let price_column = role(LIST_PRICE).map(|found| found.column);
+        let mut reader = Reader { file, headers, reading: &reading, bindings, convention, price_column };
         let is_listed = |column: &&Match| {
             reader.bindings.iter().flatten().any(|binding| binding.is_list && binding.column.column == column.column)
         };
@@ -102,26 +100,30 @@ impl Catalogue {
             .filter(|found| found.meaning != NAME && found.meaning != ACTIVITY && !is_listed(found))
             .collect::<Vec<_>>()
         {
-            rows.iter().for_each(|row| reader.convention.learn_from(row.cell(column.column)));
+            let typed = rows.iter().map(|row| row.cell(column.column)).filter(|cell| !cell.is_number);
+            typed.for_each(|cell| reader.convention.learn_from(&cell.text));
         }
         let name =
             role(NAME).map(|found| found.column).or(headers.iter().position(|header| !header.is_empty())).unwrap_or(0);
         let is_used =
-            |column: &usize| !headers[*column].is_empty() || rows.iter().any(|row| !row.cell(*column).is_empty());
+            |column: &usize| !headers[*column].is_empty() || rows.iter().any(|row| !row.text(*column).is_empty());
         let others: Vec<usize> = (0..headers.len())
-            .filter(|column| *column != name && role(LIST_PRICE).is_none_or(|price| price.column != *column))
+            .filter(|column| *column != name && Some(*column) != price_column)
             .filter(is_used)
             .collect();
         let usual_length = rows.iter().map(|row| row.cells.len()).min().unwrap_or(0).max(headers.len());
         let item = |row: &SheetRow| {
-            let has_slipped =
-                row.cells.len() > usual_length || row.cells.iter().skip(headers.len()).any(|cell| !cell.is_empty());
-            let in_place = if has_slipped { Err(slipped(row, headers.len(), sheet.separator)) } else { Ok(()) };
+            let has_slipped = row.cells.len() > usual_length
+                || row.cells.iter().skip(headers.len()).any(|cell| !cell.text.is_empty());
+            let in_place = match separator {
+                Some(separator) if has_slipped => Err(slipped(row, headers.len(), *separator)),
+                _ => Ok(()),
+            };
             Item {
-                name: row.cell(name).into(),
+                name: row.text(name).into(),
                 recipe: in_place.clone().and_then(|()| reader.recipe(row, role(ACTIVITY))),
                 list_price: in_place.and_then(|()| reader.list_price(row, role(LIST_PRICE))),
-                other_cells: others.iter().map(|column| row.cell(*column).into()).collect(),
+                other_cells: others.iter().map(|column| row.text(*column).into()).collect(),
             }
         };
         let items: Vec<Item> = rows.iter().map(item).collect();
@@ -137,27 +139,6 @@ impl Catalogue {
             .collect();
         Ok(Catalogue { matched, ignored, other_columns, items, recipes: reading.recipes.all.clone() })
     }
-}
-
-/// The sheet, and the position of its header: of the first rows, the one that names most columns.
-fn read_sheet(file: &str, bytes: &[u8], vocabulary: &Vocabulary) -> Result<(Sheet, usize)> {
-    let sheet = Sheet::read(file, bytes, |line| {
-        let cells = || line.split([',', ';', '\t', '|']);
-        let (known, filled) = (
-            cells().filter(|cell| vocabulary.knows(cell)).count(),
-            cells().filter(|cell| !cell.trim().is_empty()).count(),
-        );
-        known >= 1 && filled >= 2
-    })?;
-    let known = |position: &usize| sheet.rows[*position].cells.iter().filter(|cell| vocabulary.knows(cell)).count();
-    let Some(position) =
-        (0..sheet.rows.len().min(MOST_TITLE_ROWS)).rev().max_by_key(known).filter(|position| known(position) > 0)
-    else {
-        let inputs = quoted_list(vocabulary.inputs.iter().take(4), "or");
-        return Err(Error::new(format!("{file} has no header row"))
-            .hint(format!("one row must name the columns: `name`, `list_price`, and inputs such as {inputs}")));
-    };
-    Ok((sheet, position))
 }
 
 fn slipped(row: &SheetRow, columns: usize, separator: u8) -> Error {
@@ -223,6 +204,17 @@ fn is_blank(cell: &str) -> bool {
     ["", "-", "–", "—"].contains(&cell)
 }
 
+/// `rare (requires attunement)` as `rare`. Brackets that name a choice, or complete one, are no note.
+fn without_note<'c>(cell: &'c str, choices: &[String]) -> &'c str {
+    let is_choice = |text: &str| choices.iter().any(|choice| plain(choice) == plain(text));
+    match cell.split_once('(') {
+        Some((choice, note)) if note.ends_with(')') && !is_choice(cell) => {
+            if choices.iter().any(|other| plain(note).contains(&plain(other))) { cell } else { choice }
+        }
+        _ => cell,
+    }
+}
+
 /// What a setting's name says that it measures.
 fn dimension_of(library: &Library, name: &str) -> Option<Dimension> {
     let dimensions = [(Role::MoneyWords, Dimension::Money), (Role::TimeWords, Dimension::Time)];
@@ -233,7 +225,7 @@ impl Reader<'_> {
     fn unreadable(&self, row: &SheetRow, column: &Match, problem: Error) -> Error {
         problem.after(format_args!(
             "`{}` under `{}` on line {}",
-            row.cell(column.column),
+            row.text(column.column),
             self.headers[column.column],
             row.line
         ))
@@ -248,7 +240,7 @@ impl Reader<'_> {
                 [NAME, ACTIVITY, LIST_PRICE].contains(&found.meaning.as_str())
                     || self.bindings[*recipe].iter().any(|binding| binding.column.column == found.column)
             };
-            for found in matches.iter().filter(|found| !is_read(found) && !is_blank(row.cell(found.column))) {
+            for found in matches.iter().filter(|found| !is_read(found) && !is_blank(row.text(found.column))) {
                 ignored.insert((
                     self.headers[found.column].clone(),
                     self.reading.recipes.all[*recipe].plan[0].label.clone(),
@@ -260,7 +252,7 @@ impl Reader<'_> {
 
     fn list_price(&self, row: &SheetRow, column: Option<&Match>) -> Result<f64> {
         let column =
-            column.filter(|column| !is_blank(row.cell(column.column))).ok_or_else(|| Error::new("no list price"))?;
+            column.filter(|column| !is_blank(row.text(column.column))).ok_or_else(|| Error::new("no list price"))?;
         let price = self
             .number(row.cell(column.column), column)
             .and_then(|(price, _)| if price < 0.0 { Err(Error::new("is below 0")) } else { Ok(price) });
@@ -268,8 +260,12 @@ impl Reader<'_> {
     }
 
     /// The number in a cell, and whether it is a percentage.
-    fn number(&self, cell: &str, column: &Match) -> Result<(f64, bool)> {
-        let (value, units) = self.convention.amount(cell, column.unit)?;
+    fn number(&self, cell: &Cell, column: &Match) -> Result<(f64, bool)> {
+        let stated = if cell.is_number { Some(Decimal::Point) } else { self.convention.stated };
+        let (value, units) = Convention { stated, ..self.convention }.amount(&cell.text, column.unit)?;
+        if self.price_column == Some(column.column) && is_surcharge(&cell.text) {
+            return Err(Error::new("is a surcharge, and not a price"));
+        }
         let fits =
             match (units.first().map(|unit| unit.dimension), dimension_of(self.reading.library(), &column.meaning)) {
                 (None, _) | (Some(Dimension::Money | Dimension::Share), None) => true,
@@ -285,10 +281,10 @@ impl Reader<'_> {
     /// Which of the recipes a row names.
     fn activity(&self, row: &SheetRow, column: Option<&Match>) -> Result<usize> {
         let Recipes { all: recipes, has_default } = &self.reading.recipes;
-        let Some(column) = column.filter(|column| !is_blank(row.cell(column.column))) else {
+        let Some(column) = column.filter(|column| !is_blank(row.text(column.column))) else {
             return if *has_default { Ok(0) } else { Err(Error::new(format!("line {} names no activity", row.line))) };
         };
-        let typed = row.cell(column.column);
+        let typed = row.text(column.column);
         let is_named = |recipe: &Scenario| {
             [recipe.library.name(recipe.plan[0].activity), &recipe.title].iter().any(|name| plain(name) == plain(typed))
         };
@@ -309,7 +305,7 @@ impl Reader<'_> {
         let recipe = &self.reading.recipes.all[index];
         let (origin, mut settings) =
             (Origin::File { name: self.file.into(), first_line: row.line as usize }, Vec::new());
-        for binding in self.bindings[index].iter().filter(|binding| !is_blank(row.cell(binding.column.column))) {
+        for binding in self.bindings[index].iter().filter(|binding| !is_blank(row.text(binding.column.column))) {
             let unreadable = |problem| self.unreadable(row, binding.column, problem);
             let text = self.value(row.cell(binding.column.column), binding).map_err(unreadable)?;
             let formula = Formula::parse(&origin, &binding.column.meaning, &text)
@@ -334,9 +330,10 @@ impl Reader<'_> {
     }
 
     /// A cell as the rulebook language writes it.
-    fn value(&self, cell: &str, binding: &Binding) -> Result<String> {
+    fn value(&self, cell: &Cell, binding: &Binding) -> Result<String> {
+        let text = cell.text.as_str();
         if let Some(choices) = &binding.choices {
-            let word = match plain(cell).as_str() {
+            let word = match plain(without_note(text, choices)).as_str() {
                 "yes" | "y" | "x" | "1" if choices[0] == "false" => "true".into(),
                 "no" | "n" | "0" if choices[0] == "false" => "false".into(),
                 word => word.to_owned(),
@@ -347,12 +344,12 @@ impl Reader<'_> {
                 .cloned()
                 .ok_or_else(|| Error::new(format!("is not {}", quoted_list(choices, "or"))));
         }
-        let has_dice = cell
+        let has_dice = text
             .as_bytes()
             .array_windows()
             .any(|[letter, next]| letter.eq_ignore_ascii_case(&b'd') && next.is_ascii_digit());
         if binding.is_list && !has_dice {
-            let parts = cell
+            let parts = text
                 .trim_matches(['[', ']', '(', ')'])
                 .split([',', ';', '+', '/', '&', ' '])
                 .filter(|part| !part.is_empty());
@@ -368,7 +365,7 @@ impl Reader<'_> {
                 .ok_or_else(|| Error::new("is not a list of numbers, such as `5, 3`"));
         }
         match self.number(cell, binding.column) {
-            Err(_) if has_dice => self.dice(cell, binding.column),
+            Err(_) if has_dice => self.dice(text, binding.column),
             found => found.map(|(value, percent)| written(value, percent)),
         }
     }
@@ -377,7 +374,7 @@ impl Reader<'_> {
     fn dice(&self, cell: &str, column: &Match) -> Result<String> {
         let (roll, unit) =
             cell.rsplit_once(' ').filter(|(_, unit)| unit.chars().all(char::is_alphabetic)).unwrap_or((cell, ""));
-        let (scale, _) = self.number(&format!("1 {unit}"), column)?;
+        let (scale, _) = self.number(&Cell { text: format!("1 {unit}"), is_number: true }, column)?;
         let roll = roll.replace(" x ", " * ");
         Ok(if scale == 1.0 { roll } else { format!("({roll}) * {}", literal(scale)) })
     }

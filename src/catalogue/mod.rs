@@ -6,6 +6,7 @@
 mod amount;
 mod columns;
 mod items;
+mod list;
 mod recipes;
 mod sheet;
 

@@ -6,6 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+
 use crate::error::{Error, Result};
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -133,14 +135,17 @@ impl Files {
     }
 }
 
-/// UTF-8, or whatever its byte-order mark says.
+/// Text in UTF-8, in what its byte-order mark says, or in one of the encodings that Windows saves.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let guess = |_| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(None, Utf8Detection::Deny)
+    };
+    let (text, _, malformed) = str::from_utf8(bytes).map_or_else(guess, |_| encoding_rs::UTF_8).decode(bytes);
     if malformed || text.contains('\0') {
         let line = text.split('\n').position(|line| line.contains(['\u{fffd}', '\0'])).unwrap_or(0) + 1;
-        return Err(
-            Error::new(format!("{name} is not UTF-8 text (line {line})")).hint("save it as plain text, in UTF-8")
-        );
+        return Err(Error::new(format!("{name} is not text (line {line})")).hint("save it as plain text, in UTF-8"));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -12,6 +12,7 @@ mod harness;
 mod language;
 mod layers;
 mod limits;
+mod list_files;
 mod mistakes;
 mod output;
 mod plans;

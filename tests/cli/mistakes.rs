@@ -199,7 +199,9 @@ fn files_as_editors_save_them_work_or_name_the_cause() {
     assert_eq!(run(&|text| text.replace("    ", "\t\u{a0}").into()), clean);
     Desk::new().with("game.rules", rules.replace("\"Hi\"", "“Hi”")).refuses("check game.rules", &["`“`", "straight"]);
     scenario(&plan.replace("'act'", "“act”")).refuses("run s.toml", &["s.toml:4", "curly quote"]);
-    Desk::new().with("s.toml", b"title = 'caf\xe9'").refuses("run s.toml", &["not UTF-8", "line 1"]);
-    Desk::new().with("items.xlsx", b"PK\x03\x04").refuses("price items.xlsx --scenario highlevel", &["save it as CSV"]);
+    Desk::new().with("s.toml", b"title = 'caf\0'").refuses("run s.toml", &["not text", "line 1"]);
+    Desk::new()
+        .with("items.xlsx", b"PK\x03\x04")
+        .refuses("price items.xlsx --scenario highlevel", &["items.xlsx", "damaged"]);
     Desk::new().refuses("run missing.toml", &["cannot read missing.toml"]);
 }

@@ -28,7 +28,7 @@ const MOST_CAREERS: u64 = 1 << 25;
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 #[serde(default)]
 pub struct Price {
-    /// The catalogue: a spreadsheet saved as CSV, one item a row
+    /// The catalogue: one item a row, as .xlsx, .ods, CSV, a JSON list or a Markdown table
     pub file: String,
     /// How the items are made: a rulebook, an activity, or a scenario
     #[cfg_attr(feature = "cli", arg(long, value_name = "TARGET"))]
@@ -37,6 +37,9 @@ pub struct Price {
     #[serde(flatten)]
     #[cfg_attr(feature = "cli", command(flatten))]
     pub setup: Setup,
+    /// The sheet that has the list, by name or number, where the file has several lists
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub sheet: Option<String>,
     /// Say what a column means, as in item_level=Level; the only way to reach a state or a rule
     #[cfg_attr(feature = "cli", arg(long, value_name = "SETTING=HEADER"))]
     pub column: Vec<String>,
@@ -130,8 +133,8 @@ impl Question for Price {
         }
         let combinations = by_any_recipe(&recipes.all, |recipe| Over::combinations(recipe, &pricing.overs))?;
         let bytes = shelf.files.bytes(&shelf.path(&self.file), MAX_BYTES)?;
-        let catalogue =
-            Catalogue::read(&self.file, &bytes, Reading { recipes, columns: self.column, decimal: self.decimal })?;
+        let reading = Reading { recipes, columns: self.column, decimal: self.decimal, sheet: self.sheet };
+        let catalogue = Catalogue::read(&self.file, &bytes, reading)?;
         Ok(Box::new(move |watcher| {
             let prices = study::price(catalogue, pricing, combinations, watcher.progress)?;
             Ok(report::report(&prices, Shelf::name_of(&self.file)))
