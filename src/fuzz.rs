@@ -40,7 +40,7 @@ pub fn money(cell: &str) -> Result<()> {
 /// The same bytes go to every reader. A workbook is known by its first bytes.
 pub fn catalogue(bytes: &[u8]) -> Result<()> {
     let read = |file| {
-        let recipes = Recipes { all: vec![WAND.clone()], has_default: true };
+        let recipes = Recipes { all: vec![WAND.clone()], has_default: true, makers: Vec::new() };
         Catalogue::read(file, bytes, Reading { recipes, columns: Vec::new(), decimal: None, sheet: None }).map(drop)
     };
     ["items.csv", "items.json", "items.md"].map(read).into_iter().collect()

@@ -21,11 +21,18 @@ pub struct Catalogue {
     pub matched: Vec<(String, String)>,
     /// Each header with a filled cell in the row of an activity that has no such input, and that activity.
     pub ignored: BTreeSet<(String, String)>,
+    pub overlooked: Option<Overlooked>,
     /// The headers of all the columns but the name and the list price.
     pub other_columns: Vec<String>,
     /// A scenario of one step for each activity that a row can name.
     pub recipes: Vec<Scenario>,
     pub items: Vec<Item>,
+}
+
+/// An amount that is the same for every row, beside a column of amounts that has no meaning.
+pub struct Overlooked {
+    pub input: String,
+    pub header: String,
 }
 
 /// Which of the recipes, and the values that a row gives.
@@ -72,7 +79,7 @@ impl Catalogue {
         let matches = vocabulary.matches(headers)?;
         let role = |meaning| matches.iter().find(|found| found.meaning == meaning);
         if role(ACTIVITY).is_none() && !reading.recipes.has_default {
-            let activities = quoted_list(reading.recipes.all.iter().map(|recipe| &recipe.title).take(8), "or");
+            let activities = quoted_list(reading.recipes.makers.iter().take(8), "or");
             return Err(Error::new(format!(
                 "{file} has no column `activity`, so it is not clear how its items are made"
             ))
@@ -128,6 +135,7 @@ impl Catalogue {
         };
         let items: Vec<Item> = rows.iter().map(item).collect();
         let ignored = reader.ignored(rows, &items, &matches);
+        let overlooked = reader.overlooked(rows, &items, &matches, name);
         let matched = matches.iter().map(|found| (headers[found.column].clone(), found.meaning.clone())).collect();
         let other_columns = others
             .iter()
@@ -137,7 +145,7 @@ impl Catalogue {
                     .unwrap_or_else(|| format!("column {}", column + 1))
             })
             .collect();
-        Ok(Catalogue { matched, ignored, other_columns, items, recipes: reading.recipes.all.clone() })
+        Ok(Catalogue { matched, ignored, overlooked, other_columns, items, recipes: reading.recipes.all.clone() })
     }
 }
 
@@ -250,6 +258,24 @@ impl Reader<'_> {
         ignored
     }
 
+    fn overlooked(&self, rows: &[SheetRow], items: &[Item], matches: &[Match], name: usize) -> Option<Overlooked> {
+        let used = BTreeSet::from_iter(items.iter().filter_map(|item| Some(item.recipe.as_ref().ok()?.0)));
+        let mut fixed = used.into_iter().flat_map(|recipe| self.reading.recipes.all[recipe].plan[0].inputs.keys());
+        let is_unused = |column: &usize| *column != name && matches.iter().all(|found| found.column != *column);
+        // A column such as `#` only counts the rows.
+        let has_a_name = |column: &usize| !plain(&self.headers[*column]).is_empty();
+        fixed.find_map(|input| {
+            dimension_of(self.reading.library(), input)
+                .filter(|_| matches.iter().all(|found| found.meaning != *input))?;
+            let holds_amounts = |column: &usize| {
+                let reading = Match { meaning: input.clone(), column: *column, unit: None, is_mapped: true };
+                2 * rows.iter().filter(|row| self.number(row.cell(*column), &reading).is_ok()).count() > rows.len()
+            };
+            let column = (0..self.headers.len()).filter(is_unused).filter(has_a_name).find(holds_amounts)?;
+            Some(Overlooked { input: input.clone(), header: self.headers[column].clone() })
+        })
+    }
+
     fn list_price(&self, row: &SheetRow, column: Option<&Match>) -> Result<f64> {
         let column =
             column.filter(|column| !is_blank(row.text(column.column))).ok_or_else(|| Error::new("no list price"))?;
@@ -280,7 +306,7 @@ impl Reader<'_> {
 
     /// Which of the recipes a row names.
     fn activity(&self, row: &SheetRow, column: Option<&Match>) -> Result<usize> {
-        let Recipes { all: recipes, has_default } = &self.reading.recipes;
+        let Recipes { all: recipes, has_default, .. } = &self.reading.recipes;
         let Some(column) = column.filter(|column| !is_blank(row.text(column.column))) else {
             return if *has_default { Ok(0) } else { Err(Error::new(format!("line {} names no activity", row.line))) };
         };

@@ -13,6 +13,6 @@ mod sheet;
 #[cfg(fuzzing)]
 pub use amount::Convention;
 pub use amount::Decimal;
-pub use items::{Catalogue, Item, Reading};
+pub use items::{Catalogue, Item, Overlooked, Reading};
 pub use recipes::Recipes;
 pub use sheet::MAX_BYTES;

@@ -1,8 +1,8 @@
 //! The ways in which a catalogue's items can be made.
 
 use crate::error::{Error, Origin, Result};
-use crate::lang::ItemId;
 use crate::lang::ast::Kind;
+use crate::lang::{ItemId, Library};
 use crate::scenario::{Order, Scenario, Step};
 
 /// One character making one good item, as a scenario of one step for each activity.
@@ -11,6 +11,8 @@ pub struct Recipes {
     pub all: Vec<Scenario>,
     /// Whether the first is for the rows that name no activity.
     pub has_default: bool,
+    /// The titles of those that are worth offering as a way to make an item.
+    pub makers: Vec<String>,
 }
 
 impl Recipes {
@@ -19,11 +21,10 @@ impl Recipes {
         let library = &base.library;
         let own = if let [only] = &base.plan[..] { Some(only) } else { None };
         let mut activities: Vec<ItemId> = library.items(Kind::Activity).collect();
-        let makers: Vec<ItemId> =
-            activities.iter().copied().filter(|activity| library.makes_items(*activity)).collect();
-        let default = match (own, &makers[..], &activities[..]) {
-            (Some(step), ..) => Some(step.activity),
-            (None, [only], _) | (None, [], [only]) => Some(*only),
+        let makers = makers(library, &activities);
+        let default = match (own, &makers[..]) {
+            (Some(step), _) => Some(step.activity),
+            (None, [only]) => Some(*only),
             _ => None,
         };
         activities.sort_by_key(|activity| (Some(*activity) != default, !makers.contains(activity)));
@@ -52,6 +53,17 @@ impl Recipes {
         if all.is_empty() {
             return Err(Error::new(format!("`{}` has no activity to make anything with", base.title)));
         }
-        Ok(Recipes { all, has_default: default.is_some() })
+        let makers = makers.into_iter().map(|activity| library.qualified(activity)).collect();
+        Ok(Recipes { all, has_default: default.is_some(), makers })
     }
+}
+
+/// The activities that make items or, where none says so, those of the last rulebook, and not of those that it builds on.
+fn makers(library: &Library, activities: &[ItemId]) -> Vec<ItemId> {
+    let mut makers = Vec::from_iter(activities.iter().copied().filter(|activity| library.makes_items(*activity)));
+    if makers.is_empty() {
+        let last = activities.last().and_then(|activity| library.first_book(*activity));
+        makers.extend(activities.iter().filter(|activity| library.first_book(**activity) == last));
+    }
+    makers
 }

@@ -238,3 +238,29 @@ fn a_cell_that_its_activity_cannot_use_is_named() {
     let notes = desk.ok("price items.csv --scenario highlevel --format csv").err;
     assert_has(&notes, &["no such input: \"Cost\" for `scroll`."]);
 }
+
+#[test]
+fn an_unused_column_of_amounts_is_pointed_out() {
+    let desk = Desk::new().with("items.csv", "#,Name,Source,Materials\n1,Axe,Core,40 gp\n2,Bow,Core,70 gp");
+    let line = "price items.csv --scenario core.spend --set cost=5";
+    assert_has(&desk.ok(line).err, &["same `cost`", "\"Materials\"", "--column cost=Materials"]);
+    assert!(!desk.ok(&format!("{line} --column cost=Materials")).err.contains("Every row"));
+}
+
+#[test]
+fn only_what_makes_items_is_offered_and_one_activity_needs_no_naming() {
+    let rules = "use core\nactivity carve(cost: 0..) { pay(2 * cost) }\n";
+    let desk = Desk::new().with("items.csv", "name,cost\nspoon,4").with("wood.rules", rules);
+    assert_eq!(number(&desk.table("price items.csv --scenario wood.rules").0[0], "expected_gold"), 8.0);
+    let refusal = desk.run("price items.csv --scenario dnd5e").err;
+    assert!(refusal.contains("`dnd5e.craft`") && !refusal.contains("core."), "{refusal}");
+}
+
+#[test]
+fn a_long_list_with_nothing_amiss_still_shows_prices() {
+    let items: String = (0..40).map(|index| format!("Trinket {index},{}\n", 111 + index)).collect();
+    let desk = Desk::new().with("items.csv", format!("name,cost\n{items}"));
+    assert_has(&desk.ok("price items.csv --scenario core.spend --out out").out, &["Trinket 0 111 0 222"]);
+    let page = desk.read("out/report.html");
+    assert_eq!([">Trinket 0<", ">Trinket 39<"].map(|name| page.matches(name).count()), [1, 1]);
+}

@@ -158,10 +158,15 @@ impl Library {
 
     /// `highlevel.auto_fail`.
     pub fn qualified(&self, item: ItemId) -> String {
-        match self.items[item].versions.first() {
-            Some((book, _)) => format!("{}.{}", self.book(*book).name, self.name(item)),
+        match self.first_book(item) {
+            Some(book) => format!("{book}.{}", self.name(item)),
             None => self.name(item).into(),
         }
+    }
+
+    /// The name of the rulebook that first declares it.
+    pub fn first_book(&self, item: ItemId) -> Option<&str> {
+        self.items[item].versions.first().map(|(book, _)| self.book(*book).name.as_str())
     }
 
     /// The shortest name by which a scenario can mean `item`.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::cost::{Cost, Exactness, PRECISION, Pricing, Standing};
 use super::study::Prices;
-use crate::catalogue::{Catalogue, Item};
-use crate::error::{Error, Note, Result};
+use crate::catalogue::{Catalogue, Item, Overlooked};
+use crate::error::{Error, Note, Remedy, Result};
 use crate::lang::Terms;
 use crate::report::chart::{Chart, Dot, Plot, Scatter};
 use crate::report::figures::{GAP, rough_percent, with_margin};
@@ -138,9 +138,9 @@ pub fn report(prices: &Prices, title: &str) -> Report {
     pricing.player.iter().for_each(|player| report.subtitle += &format!("; each {}", player.goal.played()));
     report.tables.push(table(prices, &rows));
     report.settings = settings(catalogue);
-    report
-        .notes
-        .extend([rough_rows(&rows, &terms), unpriced_rows(&rows), ignored_cells(catalogue)].into_iter().flatten());
+    let overlooked = catalogue.overlooked.as_ref().map(overlooked_column);
+    let notes = [overlooked, rough_rows(&rows, &terms), unpriced_rows(&rows), ignored_cells(catalogue)];
+    report.notes.extend(notes.into_iter().flatten());
     if let Err(first) = &costs[0]
         && costs.iter().all(Result::is_err)
     {
@@ -154,9 +154,14 @@ pub fn report(prices: &Prices, title: &str) -> Report {
     report.add_grid(Grid::new(&["not priced", "why"], 0..0).with_rows(unpriced), MOST_ROWS, "prices");
     report.add(Block::Chart(chart(pricing, &rows, &terms)));
     let others: Vec<&Priced> = rows.iter().filter(|row| row.cost.is_ok() && !row.is_urgent()).collect();
-    for block in grid(&others, MOST_PAGE_ROWS, &terms) {
-        report.add(if rows.len() > MOST_ROWS { block.detail() } else { block });
+    // A long list shows only what is urgent in the terminal, unless that would be no price at all.
+    let shown = if rows.len() <= MOST_ROWS || urgent.is_empty() { others.len().min(MOST_ROWS) } else { 0 };
+    let (first, rest) = others.split_at(shown);
+    if !first.is_empty() && !rest.is_empty() {
+        report.add_text(format!("The first {shown} of {} prices:", number(others.len() as f64)));
     }
+    report.blocks.extend(grid(first, MOST_ROWS, &terms));
+    report.blocks.extend(grid(rest, MOST_PAGE_ROWS, &terms).into_iter().map(Block::detail));
     report.add_text(definitions(pricing, &rows, &terms));
     report.asides = asides(prices);
     report.blocks.extend(report.asides.iter().cloned().map(Block::Text));
@@ -259,6 +264,11 @@ fn unpriced_rows(rows: &[Priced]) -> Option<Note> {
     let (row, error) = unpriced.first()?;
     let rows = count(unpriced.len() as u64, "row");
     Some(error.noted_as(format!("{rows} could not be priced, such as {}: {}.", row.name(), row.verdict())))
+}
+
+fn overlooked_column(Overlooked { input, header }: &Overlooked) -> Note {
+    Note::new(format!("Every row has the same `{input}`, while the amounts under \"{header}\" are not used."))
+        .with([Remedy::give("column", format!("{input}={header}"), "to take it from there")])
 }
 
 fn ignored_cells(catalogue: &Catalogue) -> Option<Note> {
