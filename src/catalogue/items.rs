@@ -26,6 +26,8 @@ pub struct Catalogue {
     pub other_columns: Vec<String>,
     /// A scenario of one step for each activity that a row can name.
     pub recipes: Vec<Scenario>,
+    /// For each recipe, the settings that are read from the column of the list price.
+    pub price_settings: Vec<Vec<Setting>>,
     pub items: Vec<Item>,
 }
 
@@ -136,6 +138,7 @@ impl Catalogue {
         let items: Vec<Item> = rows.iter().map(item).collect();
         let ignored = reader.ignored(rows, &items, &matches);
         let overlooked = reader.overlooked(rows, &items, &matches, name);
+        let price_settings = reader.price_settings();
         let matched = matches.iter().map(|found| (headers[found.column].clone(), found.meaning.clone())).collect();
         let other_columns = others
             .iter()
@@ -145,7 +148,15 @@ impl Catalogue {
                     .unwrap_or_else(|| format!("column {}", column + 1))
             })
             .collect();
-        Ok(Catalogue { matched, ignored, overlooked, other_columns, items, recipes: reading.recipes.all.clone() })
+        Ok(Catalogue {
+            matched,
+            ignored,
+            overlooked,
+            price_settings,
+            other_columns,
+            items,
+            recipes: reading.recipes.all.clone(),
+        })
     }
 }
 
@@ -256,6 +267,14 @@ impl Reader<'_> {
             }
         }
         ignored
+    }
+
+    fn price_settings(&self) -> Vec<Vec<Setting>> {
+        let of_recipe = |bindings: &Vec<Binding>| {
+            let priced = bindings.iter().filter(|binding| Some(binding.column.column) == self.price_column);
+            priced.map(|binding| binding.setting.clone()).collect()
+        };
+        self.bindings.iter().map(of_recipe).collect()
     }
 
     fn overlooked(&self, rows: &[SheetRow], items: &[Item], matches: &[Match], name: usize) -> Option<Overlooked> {

@@ -264,3 +264,46 @@ fn a_long_list_with_nothing_amiss_still_shows_prices() {
     let page = desk.read("out/report.html");
     assert_eq!([">Trinket 0<", ">Trinket 39<"].map(|name| page.matches(name).count()), [1, 1]);
 }
+
+#[test]
+fn an_activity_that_sells_its_items_is_priced_by_its_takings() {
+    // One in four is a second, which sells at a fifth: takings are 80% of the price, or of its whole tens.
+    let rules = "use core
+        activity blow(cost: 0.., price: 0..) for second or fine {
+            pay(cost)
+            days += 4
+            if d4 == 1 {
+                income(price / 5)
+                end second
+            }
+            income(price)
+            end fine
+        }
+        activity hawk(cost: 0.., price: 0..) {
+            pay(cost + price / 2)
+            income(10 * floor(price / 10))
+        }
+        activity cast(price: 0..) {
+            pay(price / 2)
+            days += 5
+            income(price / 10)
+        }";
+    let items = "name,activity,cost,price\nvial,blow,80,90\nflask,blow,80,150\norb,blow,80,900\nbead,hawk,10,50\nbell,cast,,100\ngift,blow,80,0";
+    let desk = Desk::new().with("glass.rules", rules).with("items.csv", items);
+    for flags in ["", "--batch 3"] {
+        let Table(rows) = desk.table(&format!("price items.csv --scenario glass.rules {flags}"));
+        for (row, (profit, verdict)) in rows.iter().zip([(-2.0, "loses money"), (10.0, "ok"), (160.0, "money pump")]) {
+            for (column, value) in [("break_even", 100.0), ("fair_price", 200.0), ("profit_per_day", profit)] {
+                assert_near(number(row, column), value, 1e-6);
+            }
+            assert_eq!(row["verdict"], verdict);
+        }
+        assert_near(number(&rows[3], "break_even"), 30.0, 1e-3);
+        assert_eq!(rows[3]["fair_price"], "");
+        assert_near(number(&rows[5], "break_even"), 100.0, 1e-6);
+        assert_eq!(["break_even", "profit_per_day"].map(|column| number(&rows[4], column)), [50.0, 10.0]);
+    }
+    let Table(rows) = desk.table("price items.csv --scenario glass.rules --wage 2");
+    assert_near(number(&rows[1], "break_even"), 110.0, 1e-6);
+    assert_near(number(&rows[1], "loss_chance"), 0.25, 0.01);
+}

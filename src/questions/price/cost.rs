@@ -1,12 +1,13 @@
 //! What one good item costs: exact where that is quick, and otherwise sampled.
 
+use super::threshold::threshold;
 use crate::catalogue::{Catalogue, Item};
 use crate::compile::{Compiled, Purpose, compile};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
-use crate::error::{Error, ErrorKind, Result};
-use crate::lang::Product;
+use crate::error::{Error, ErrorKind, Origin, Result};
 use crate::lang::ast::Role;
+use crate::lang::{Formula, Product};
 use crate::metric::{Account, Key, Kind};
 use crate::program::SLACK;
 use crate::scenario::{Adjustable, Combination, Over, Scenario, Setting};
@@ -14,6 +15,7 @@ use crate::stats::{Estimate, Figure, Summary};
 use crate::strategy::Player;
 use crate::study::methods::{sample, solve};
 use crate::study::precision::{Shortfall, to_precision};
+use crate::text::literal;
 
 /// How tight a row that cannot be solved is sampled.
 pub const PRECISION: f64 = 0.005;
@@ -47,8 +49,12 @@ pub struct Cost {
     /// The chance of a flawed item on the way.
     pub flawed: f64,
     pub break_even: f64,
-    pub fair_price: f64,
+    /// An activity that sells its items may have no price that gives the markup.
+    pub fair_price: Option<f64>,
+    /// At the list price, before wages.
+    pub profit_per_day: Option<f64>,
     pub loss_chance: Option<f64>,
+    pub is_sold_in_the_activity: bool,
     pub exactness: Exactness,
     /// The rules for prices that it reads and that stand at 0.
     pub free: Vec<String>,
@@ -74,7 +80,7 @@ impl Cost {
     pub fn standing(&self, list_price: f64) -> Standing {
         if list_price + SLACK < self.break_even {
             Standing::LosesMoney
-        } else if list_price > 2.0 * self.fair_price + SLACK {
+        } else if self.fair_price.is_some_and(|fair_price| list_price > 2.0 * fair_price + SLACK) {
             Standing::MoneyPump
         } else {
             Standing::Ok
@@ -89,10 +95,19 @@ struct Making {
     exactness: Exactness,
 }
 
+/// How an item comes to be paid for.
+#[derive(Clone, Copy)]
+enum Sale {
+    /// Afterwards, if it has a list price.
+    At(Option<f64>),
+    /// By the activity's own takings.
+    InTheActivity,
+}
+
 /// The worst of what one item can cost.
 struct Downside {
     money_p95: Option<f64>,
-    /// The chance that its cost and wages come to more than the list price.
+    /// The chance that its cost and wages come to more than it brings in.
     loss_chance: Option<f64>,
 }
 
@@ -130,9 +145,24 @@ impl Pricing {
             making => making?,
         };
         let (money, time) = (self.for_one(&making, Account::Money)?, self.for_one(&making, Account::Time)?);
-        let break_even = money.mean + self.wage * time.mean;
-        let Downside { money_p95, loss_chance } =
-            self.downside(&scenario, &making.summary, item.list_price.as_ref().ok().copied())?;
+        let (list_price, outlay) = (item.list_price.as_ref().ok().copied(), money.mean + self.wage * time.mean);
+        let price_settings = &catalogue.price_settings[*recipe];
+        let gain_at = |price, markup| self.gain_at(&scenario, price_settings, price, markup);
+        let price_paying = |markup| {
+            let slack = if making.exactness == Exactness::Exact { SLACK } else { PRECISION / 10.0 };
+            threshold(list_price.unwrap_or(outlay), slack * outlay.max(1.0), |price| gain_at(price, markup))
+        };
+        let takings = takings(&making.summary, money.mean);
+        let is_something = |takings: f64| takings > SLACK * money.mean.max(1.0);
+        // What is given away takes nothing in, so another price must show whether it is sold.
+        let may_sell = !price_settings.is_empty()
+            && (is_something(takings) || list_price == Some(0.0) && gain_at(outlay, 0.0).is_some_and(is_something));
+        // Takings that no price brings up to the cost are salvage, and the item is sold afterwards.
+        let (sale, break_even, fair_price, revenue) = match may_sell.then(|| price_paying(1.0)).flatten() {
+            Some(price) => (Sale::InTheActivity, price, price_paying(self.markup), list_price.and(Some(takings))),
+            None => (Sale::At(list_price), outlay, Some(outlay * self.markup), list_price),
+        };
+        let Downside { money_p95, loss_chance } = self.downside(&scenario, &making.summary, sale)?;
         Ok(Cost {
             money,
             money_p95,
@@ -140,11 +170,23 @@ impl Pricing {
             first_try,
             flawed: self.flawed(&making.summary),
             break_even,
-            fair_price: break_even * self.markup,
+            fair_price,
+            profit_per_day: revenue.filter(|_| time.mean > 0.0).map(|revenue| (revenue - money.mean) / time.mean),
             loss_chance,
+            is_sold_in_the_activity: matches!(sale, Sale::InTheActivity),
             exactness: making.exactness,
             free: free_rules(&scenario, &making.compiled),
         })
+    }
+
+    /// By how much one item's takings pass `markup` times its cost and wages, if it were listed at `price`.
+    fn gain_at(&self, scenario: &Scenario, settings: &[Setting], price: f64, markup: f64) -> Option<f64> {
+        let mut scenario = scenario.clone();
+        let formula = Formula::parse(&Origin::Field("price"), "", &literal(price)).ok()?;
+        settings.iter().try_for_each(|setting| scenario.put(setting, formula.clone())).ok()?;
+        let making = self.making(&scenario).ok()?;
+        let [money, time] = Account::BOTH.map(|account| self.for_one(&making, account).ok());
+        Some(takings(&making.summary, money?.mean) - markup * (money?.mean + self.wage * time?.mean))
     }
 
     /// `None` where it is to be sampled instead.
@@ -202,20 +244,22 @@ impl Pricing {
         count.and_then(|figure| figure.total.as_ref()?.nonzero).unwrap_or(0.0)
     }
 
-    fn downside(&self, scenario: &Scenario, summary: &Summary, list_price: Option<f64>) -> Result<Downside> {
+    fn downside(&self, scenario: &Scenario, summary: &Summary, sale: Sale) -> Result<Downside> {
         let batch = self.batch as f64;
-        let takings = list_price.map(|price| price * batch);
         let known = summary.figure(&Key::MONEY).and_then(Figure::distribution);
-        if let Some(money) = known
-            && (takings.is_none() || self.wage == 0.0 && !money.is_bucketed)
+        if let (Some(money), Sale::At(price)) = (known, sale)
+            && (price.is_none() || self.wage == 0.0 && !money.is_bucketed)
         {
             let loss_chance =
-                takings.map(|takings| (1e5 * money.share_where(|spent| spent > takings + SLACK)).round() / 1e5);
+                price.map(|price| (1e5 * money.share_where(|spent| spent > price * batch + SLACK)).round() / 1e5);
             return Ok(Downside { money_p95: Some(money.percentile(0.95) / batch), loss_chance });
         }
         let mut scenario = Scenario { careers: TAIL_CAREERS.min(scenario.careers), ..scenario.clone() };
-        let loss = takings
-            .map(|takings| format!("{} + {} * {} > {takings}", summary.terms.money, self.wage, summary.terms.time));
+        let wages = format!("{} * {}", self.wage, summary.terms.time);
+        let loss = match sale {
+            Sale::At(price) => price.map(|price| format!("{} + {wages} > {}", summary.terms.money, price * batch)),
+            Sale::InTheActivity => Some(format!("{wages} > profit")),
+        };
         if let Some(loss) = &loss {
             scenario.ask(loss)?;
         }
@@ -232,6 +276,12 @@ impl Pricing {
             loss_chance: loss.map(|loss| sampled.mean(&Key::of_career(Kind::Ask(loss)))),
         })
     }
+}
+
+/// What the activity takes in for one good item, which costs `spent`.
+fn takings(summary: &Summary, spent: f64) -> f64 {
+    let profit = summary.estimate(&Key::of_career(Kind::Profit));
+    profit.map_or(0.0, |profit| profit.mean / summary.successes(&summary.steps[0]) + spent)
 }
 
 fn no_chance() -> Error {

@@ -3,6 +3,7 @@
 mod cost;
 mod report;
 mod study;
+mod threshold;
 
 use serde::{Deserialize, Serialize};
 

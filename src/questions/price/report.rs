@@ -16,7 +16,7 @@ use crate::study::precision::more_careers;
 use crate::text::{count, list, number, quoted_list, rough};
 
 /// The same in every game, so that a program can read them.
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "expected_gold",
     "std_error",
     "gold_p95",
@@ -28,6 +28,7 @@ const COLUMNS: [&str; 11] = [
     "list_price",
     "loss_chance",
     "verdict",
+    "profit_per_day",
 ];
 const MOST_ROWS: usize = 30;
 const MOST_PAGE_ROWS: usize = 2_000;
@@ -60,7 +61,7 @@ impl Priced<'_> {
     /// How many times too cheap or too dear it is.
     fn oddness(&self) -> f64 {
         let Some((cost, price)) = self.cost_and_price() else { return 0.0 };
-        (cost.break_even / price).max(price / (2.0 * cost.fair_price)).max(0.0)
+        (cost.break_even / price).max(cost.fair_price.map_or(0.0, |fair_price| price / (2.0 * fair_price))).max(0.0)
     }
 
     fn verdict(&self) -> String {
@@ -83,7 +84,7 @@ impl Priced<'_> {
         let figures = [
             cost.map(|cost| rough(cost.break_even, 3)),
             cost.map(|cost| rough(cost.time.mean, 3)),
-            cost.map(|cost| rough(cost.fair_price, 3)),
+            cost.and_then(|cost| cost.fair_price).map(|fair_price| rough(fair_price, 3)),
             self.list_price().map(number),
             cost.and_then(|cost| cost.loss_chance).map(|chance| rough_percent((chance * 1e3).round() / 1e3)),
         ];
@@ -103,7 +104,7 @@ impl Priced<'_> {
             cost.map(|cost| cost.first_try),
             cost.map(|cost| cost.flawed),
             cost.map(|cost| cost.break_even),
-            cost.map(|cost| cost.fair_price),
+            cost.and_then(|cost| cost.fair_price),
             self.list_price(),
             cost.and_then(|cost| cost.loss_chance),
         ];
@@ -111,6 +112,7 @@ impl Priced<'_> {
         row.extend(setting_cells(self.overs, self.combination));
         row.extend(figures.map(Cell::from));
         row.push(Cell::from(&self.verdict()));
+        row.push(Cell::from(cost.and_then(|cost| cost.profit_per_day)));
         row.extend(self.item.other_cells.iter().map(Cell::from));
         row
     }
@@ -203,6 +205,9 @@ fn definitions(pricing: &Pricing, rows: &[Priced], terms: &Terms) -> String {
         text += &format!(", with a wage of {} {} a {}", number(pricing.wage), terms.coin, terms.one_time_unit());
     }
     text += &format!(". The fair price is that times a markup of {}.", number(pricing.markup));
+    if rows.iter().any(|row| row.cost.as_ref().is_ok_and(|cost| cost.is_sold_in_the_activity)) {
+        text += " Where the activity sells the item, both are the prices at which its mean takings come to that much.";
+    }
     let markups = rows.iter().filter_map(Priced::cost_and_price).map(|(cost, price)| price / cost.break_even);
     let mut markups: Vec<f64> = markups.filter(|markup| markup.is_finite()).collect();
     markups.sort_by(f64::total_cmp);
