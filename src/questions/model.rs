@@ -185,7 +185,7 @@ impl Model for Population {
     }
 
     fn headlines(&self, layouts: &[&Layout]) -> Vec<Measure> {
-        let is_set = |name: &usize| self.events.iter().any(|event| event.lines.iter().any(|(set, _)| set == name));
+        let is_set = |name: &usize| self.events.iter().any(|event| event.sets(*name));
         let names =
             (0..self.names.len()).filter(is_set).take(2).map(|name| format!("average.{}", self.names[name].name));
         let people = self.has_turnover().then(|| "people".into());

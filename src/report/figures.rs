@@ -43,6 +43,11 @@ pub fn change(estimate: Estimate) -> String {
     format!("{}{}", if estimate.mean > 0.0 { "+" } else { "" }, with_margin(estimate))
 }
 
+/// As [`change`], but in points for a share.
+pub fn difference(estimate: Estimate, is_share: bool) -> String {
+    if is_share { change(estimate.scaled(100.0)) + " points" } else { change(estimate) }
+}
+
 /// "7.78% ± 0.05".
 pub fn percent(estimate: Estimate) -> String {
     match rounded(estimate.scaled(100.0)) {

@@ -37,6 +37,14 @@ impl YearCharts {
         Block::Chart(Chart { name, title, plot: Plot::Lines(self.lines(unit, lines)) })
     }
 
+    pub fn people_chart(&self, lines: Vec<Line>) -> Block {
+        self.chart("people", "People as each year begins".into(), "people", lines)
+    }
+
+    pub fn items_chart(&self, lines: Vec<Line>) -> Block {
+        self.chart("items", "Sound items made each year".into(), "items", lines)
+    }
+
     pub fn world_chart(&self, wired: &Wired, name: usize, lines: Vec<Line>) -> Block {
         let (words, percent) = (wired.words_for(name), wired.is_share(name));
         let (title, unit) = match wired.compiled.is_truth[name] {
@@ -96,7 +104,7 @@ impl Wired {
 
     /// Whether an event that is in force sets it.
     pub fn changes(&self, name: usize) -> bool {
-        self.economy.events_in_force().any(|(_, event)| event.lines.iter().any(|(set, _)| *set == name))
+        self.economy.events_in_force().any(|(_, event)| event.sets(name))
     }
 }
 

@@ -141,11 +141,7 @@ pub fn report(base: &Wired, variants: &[(String, Wired)], metrics: &[String], pr
             let figures = (metric.of(&old.summary), metric.of(&new.summary), new.difference(old, metric));
             let (Some(base), Some(variant), Some(change)) = figures else { continue };
             let shown = [base, variant].map(|estimate| figures::amount(metric, estimate));
-            let difference = if metric.is_share() {
-                figures::change(change.scaled(100.0)) + " points"
-            } else {
-                figures::change(change)
-            };
+            let difference = figures::difference(change, metric.is_share());
             grid.rows.push([metric.name.clone()].into_iter().chain(shown).chain([difference]).collect());
             table.rows.push(cells([contrast.name, "all", "all", &metric.name], Difference { base, variant, change }));
         }
@@ -240,11 +236,7 @@ fn totals(base: &Wired, contrast: &Contrast) -> Grid {
         let Difference { base: old, variant: new, change } = contrast.of(&quantity, Period::All);
         let (words, [old, new], change) = match quantity {
             Quantity::Average(name) => {
-                let change = if base.is_share(name) {
-                    figures::change(change.scaled(100.0)) + " points"
-                } else {
-                    figures::change(change)
-                };
+                let change = figures::difference(change, base.is_share(name));
                 (format!("{words}, on average"), [old, new].map(|value| base.value_text(name, value.mean)), change)
             }
             _ if quantity.is_level() => {
@@ -320,15 +312,10 @@ fn add_charts(report: &mut Report, base: &Wired, contrasts: &[Contrast]) {
     if base.economy.has_turnover()
         || contrasts.iter().any(|contrast| contrast.of(&Quantity::People, Period::All).change.mean != 0.0)
     {
-        report.add(charts.chart(
-            "people",
-            "People as each year begins".into(),
-            "people",
-            side_by_side(Quantity::People),
-        ));
+        report.add(charts.people_chart(side_by_side(Quantity::People)));
     }
     if contrasts[0].of(&SOUND, Period::All).base.mean > 0.0 {
-        report.add(charts.chart("items", "Sound items made each year".into(), "items", side_by_side(SOUND)));
+        report.add(charts.items_chart(side_by_side(SOUND)));
     }
 }
 

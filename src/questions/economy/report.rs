@@ -208,12 +208,7 @@ impl Chapter<'_> {
             ));
         }
         if self.comes_and_goes() || !economy.names.is_empty() {
-            let chart = self.charts.chart(
-                "people",
-                "People as each year begins".into(),
-                "people",
-                self.group_lines(Quantity::People),
-            );
+            let chart = self.charts.people_chart(self.group_lines(Quantity::People));
             self.report.add(chart);
         }
         self.report
@@ -299,12 +294,7 @@ impl Chapter<'_> {
         }
         self.report.add(Block::Heading("Items".into()));
         self.report.add_text(text);
-        self.report.add(self.charts.chart(
-            "items",
-            "Sound items made each year".into(),
-            "items",
-            self.group_lines(SOUND),
-        ));
+        self.report.add(self.charts.items_chart(self.group_lines(SOUND)));
     }
 
     fn add_market(&mut self) {

@@ -120,9 +120,9 @@ pub fn tell_aftermath(outlook: &Outlook, aftermath: &Aftermath) -> String {
 /// What an event without a name keeps doing, and what it goes by.
 pub fn tell_routine(wired: &Wired, index: usize, event: &Event) -> String {
     let formulas = || event.lines.iter().map(|(_, formula)| formula).chain(&event.when);
-    let is_set = |name: usize| event.lines.iter().any(|(set, _)| *set == name);
     let is_mentioned = |name: &str| formulas().any(|formula| formula.usage.mentions.contains_key(name));
-    let names = wired.economy.names.iter().enumerate().filter(|(name, own)| !is_set(*name) && is_mentioned(&own.name));
+    let names =
+        wired.economy.names.iter().enumerate().filter(|(name, own)| !event.sets(*name) && is_mentioned(&own.name));
     let mut causes: Vec<String> = names.map(|(name, _)| wired.words_for(name)).collect();
     for gauge in &wired.compiled.world.gauges {
         let cause = match gauge {

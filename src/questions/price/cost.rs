@@ -5,9 +5,9 @@ use crate::catalogue::{Catalogue, Item};
 use crate::compile::{Compiled, Purpose, compile};
 use crate::engine::Progress;
 use crate::engine::exact::Effort;
-use crate::error::{Error, ErrorKind, Origin, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::lang::Product;
 use crate::lang::ast::Role;
-use crate::lang::{Formula, Product};
 use crate::metric::{Account, Key, Kind};
 use crate::program::SLACK;
 use crate::scenario::{Adjustable, Combination, Over, Scenario, Setting};
@@ -181,9 +181,8 @@ impl Pricing {
 
     /// By how much one item's takings pass `markup` times its cost and wages, if it were listed at `price`.
     fn gain_at(&self, scenario: &Scenario, settings: &[Setting], price: f64, markup: f64) -> Option<f64> {
-        let mut scenario = scenario.clone();
-        let formula = Formula::parse(&Origin::Field("price"), "", &literal(price)).ok()?;
-        settings.iter().try_for_each(|setting| scenario.put(setting, formula.clone())).ok()?;
+        let listed = |scenario: Scenario, setting| scenario.with(setting, "price", &literal(price));
+        let scenario = settings.iter().try_fold(scenario.clone(), listed).ok()?;
         let making = self.making(&scenario).ok()?;
         let [money, time] = Account::BOTH.map(|account| self.for_one(&making, account).ok());
         Some(takings(&making.summary, money?.mean) - markup * (money?.mean + self.wage * time?.mean))
@@ -280,7 +279,7 @@ impl Pricing {
 
 /// What the activity takes in for one good item, which costs `spent`.
 fn takings(summary: &Summary, spent: f64) -> f64 {
-    let profit = summary.estimate(&Key::of_career(Kind::Profit));
+    let profit = summary.estimate(&Key::PROFIT);
     profit.map_or(0.0, |profit| profit.mean / summary.successes(&summary.steps[0]) + spent)
 }
 

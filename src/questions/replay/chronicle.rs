@@ -61,6 +61,11 @@ impl Chronicle<'_> {
         self.of(&Series::of_all(quantity), period)
     }
 
+    /// The world's names as the period ends.
+    fn names_after(&self, period: Period) -> Vec<f64> {
+        (0..self.wired.economy.names.len()).map(|name| self.total(Quantity::Name(name), period)).collect()
+    }
+
     fn event(&self, happening: &Happening) -> &Event {
         &self.wired.economy.events[happening.event]
     }
@@ -174,9 +179,9 @@ impl Chronicle<'_> {
                 if year == 0 { self.starts[name] } else { self.total(Quantity::Name(name), Period::Year(year - 1)) };
             wired.compiled.is_truth[name]
                 && total(Quantity::Name(name)) != before
-                && unnamed.any(|event| event.lines.iter().any(|line| line.0 == name))
+                && unnamed.any(|event| event.sets(name))
         };
-        let names: Vec<f64> = (0..self.starts.len()).map(|name| total(Quantity::Name(name))).collect();
+        let names = self.names_after(period);
         let mut moves = Vec::from_iter(Some(self.standing(&names, is_unheralded)).filter(|told| !told.is_empty()));
         for index in 0..wired.economy.groups.len() {
             let verbs = [(Quantity::Retired, "retire"), (Quantity::Left, "leave"), (Quantity::Joined, "join")];
@@ -207,7 +212,7 @@ impl Chronicle<'_> {
             text +=
                 &format!(" The market is left with {}, with {flawed} {}.", count(items, "item"), wired.terms().flawed);
         }
-        let names: Vec<f64> = (0..wired.economy.names.len()).map(|name| total(Quantity::Name(name))).collect();
+        let names = self.names_after(Period::All);
         let standing = self.standing(&names, |name| wired.changes(name));
         if standing.is_empty() { text } else { format!("{text} At the end {standing}.") }
     }
@@ -237,7 +242,7 @@ impl Chronicle<'_> {
             let lines = groups.map(|(index, group)| {
                 line(&group.name, Series { group: wired.economy.owner(index), quantity: Quantity::People })
             });
-            report.add(charts.chart("people", "People as each year begins".into(), "people", lines.collect()));
+            report.add(charts.people_chart(lines.collect()));
         }
     }
 
@@ -255,7 +260,7 @@ impl Chronicle<'_> {
                 let event = self.event(happening);
                 let text = match event.name {
                     Some(_) => self.changes(happening),
-                    None => self.standing(names, |name| event.lines.iter().any(|(set, _)| *set == name)),
+                    None => self.standing(names, |name| event.sets(name)),
                 };
                 let (year, event) = (event.schedule.year_on(*day), event.name.clone().unwrap_or_default());
                 let text = if text.is_empty() { text } else { capitalised(&text) + "." };
@@ -263,8 +268,7 @@ impl Chronicle<'_> {
             }
         }
         for year in 0..self.years {
-            let names =
-                (0..self.starts.len()).map(|name| self.total(Quantity::Name(name), Period::Year(year))).collect();
+            let names = self.names_after(Period::Year(year));
             let (day, text) = ((year as u64 + 1) * DAYS_IN_YEAR, self.year(year));
             entries.push(Entry { day, year: year as u64 + 1, event: String::new(), text, names, ends_a_year: true });
         }

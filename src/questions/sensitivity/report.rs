@@ -67,11 +67,7 @@ fn lead(effects: &Effects) -> String {
 fn grid(effects: &Effects) -> Grid {
     let measure = &effects.measure;
     let row = |(effect, Moved { value, difference }): (&Effect, Moved)| {
-        let difference = if measure.is_share() {
-            figures::change(difference.scaled(100.0)) + " points"
-        } else {
-            figures::change(difference)
-        };
+        let difference = figures::difference(difference, measure.is_share());
         vec![effect.of.setting.clone(), effect.of.value.clone(), figures::amount(measure, value), difference]
     };
     Grid::new(&["setting", "moved to", &measure.name, "difference"], 2..4).with_rows(effects.moving().map(row))

@@ -105,6 +105,10 @@ impl Schedule {
 }
 
 impl Event {
+    pub fn sets(&self, name: usize) -> bool {
+        self.lines.iter().any(|(set, _)| *set == name)
+    }
+
     /// "`The war`", or "this event".
     pub fn called(&self) -> String {
         self.name.as_ref().map_or("this event".into(), |name| format!("`{name}`"))
